@@ -1,0 +1,1 @@
+"""The subcommands of `targman`, one module per topic. Each parses, calls the library and prints."""

@@ -1,0 +1,32 @@
+"""How many cores a job may use, and a thread pool of that size."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from targman.errors import UserError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def thread_count() -> int:
+    """`TARGMAN_THREADS`, or every core that this process may run on."""
+    if setting := os.environ.get("TARGMAN_THREADS"):
+        if not setting.isdecimal() or int(setting) < 1:
+            raise UserError(f"TARGMAN_THREADS is {setting!r}: set it to a whole number from 1")
+        return int(setting)
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def thread_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """`function` of each item, in order. It gains only when `function` releases the GIL."""
+    threads = min(thread_count(), len(items))
+    if threads < 2:
+        return [function(item) for item in items]
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(function, items))

@@ -1,0 +1,1 @@
+"""The one scorer: metrics, significance, reports and human evaluation."""

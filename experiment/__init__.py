@@ -1,0 +1,1 @@
+"""Recipes, cached steps, model folders, the Translator and grids."""

@@ -1,0 +1,1 @@
+"""One language's strings: normalise, tokenise, case, romanise, split into subwords, add noise."""

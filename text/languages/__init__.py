@@ -1,0 +1,1 @@
+"""One module per language, named by its code, each with a `PROFILE`."""

@@ -1,0 +1,5 @@
+"""English."""
+
+from targman.text.profile import Profile
+
+PROFILE = Profile("en", "English", "Latn", "ltr", apostrophe="after")

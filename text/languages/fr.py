@@ -1,0 +1,5 @@
+"""French."""
+
+from targman.text.profile import Profile
+
+PROFILE = Profile("fr", "French", "Latn", "ltr", apostrophe="before")
