@@ -1,0 +1,58 @@
+"""Word alignment in both directions, kept in the work folder so that a rerun resumes."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from targman.cores import thread_map
+from targman.errors import UserError
+from targman.files import atomic_path
+from targman.smt.bitext import Bitext, Ragged
+from targman.smt.kernels import Array
+from targman.smt.symmetrize import grow_diag_final_and
+
+
+def align(source: Ragged, target: Ragged, method: str, seed: int, work: Path) -> Bitext:
+    """Align each way with `method`, then symmetrise."""
+
+    def one_way(way: tuple[str, Ragged, Ragged]) -> Array:
+        name, given, generated = way
+        result = work / f"{name}.npy"
+        if not result.exists():
+            job = work / f"{name}.job.npz"
+            work.mkdir(parents=True, exist_ok=True)
+            np.savez(
+                job,
+                source=given.values,
+                source_starts=given.starts,
+                target=generated.values,
+                target_starts=generated.starts,
+                method=method,
+                seed=seed % 2**31,
+                samplers=1,
+            )
+            with atomic_path(result) as scratch:
+                _run_aligner(job, scratch)
+            job.unlink()
+        places: Array = np.load(result)
+        return places
+
+    ways = [("forward", source, target), ("backward", target, source)]
+    forward, backward = thread_map(one_way, ways)
+    return grow_diag_final_and(source, target, forward, backward)
+
+
+def _run_aligner(job: Path, output: Path) -> None:
+    # One thread each: Thot's parallel sums come out in a different order on every run.
+    run = subprocess.run(
+        [sys.executable, "-P", "-m", "targman.smt.aligner", job, output],
+        env=os.environ | {"OMP_NUM_THREADS": "1"},
+        capture_output=True,
+        text=True,
+    )
+    if run.returncode:
+        cause = run.stderr.strip().rpartition("\n")[2] or f"exit status {run.returncode}"
+        raise UserError(f"word alignment stopped ({cause}); run the command again to resume")

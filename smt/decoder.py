@@ -1,0 +1,169 @@
+"""The decoder as Python sees it: lines in, n-best lists out, on all cores."""
+
+import threading
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from targman.cores import thread_map
+from targman.engine import Hypothesis, Query, Term
+from targman.errors import UserError
+from targman.smt.bitext import Ragged, Vocabulary, rows_of
+from targman.smt.features import HINT_ORDER
+from targman.smt.hints import Hint, collect_hints
+from targman.smt.kernels import Array
+from targman.smt.model import Model, Search, Tables
+from targman.smt.nbest import best_paths
+from targman.smt.options import collect_options
+from targman.smt.search import fill_stacks
+from targman.smt.workspace import EXTRA, WINDOW, Sentence, Workspace, allocate
+
+MAX_TOKENS = 10_000
+_SMALLEST_WORKSPACE = 64
+
+_buffers = threading.local()
+
+
+class Request(NamedTuple):
+    """A query as numbers."""
+
+    sentence: Sentence
+    new_words: list[str]  # target words from outside the vocabulary, numbered on from its end
+
+
+class Candidates(NamedTuple):
+    """One sentence's n-best list."""
+
+    words: Ragged
+    phrases: Ragged  # the OPTION records of each candidate, in target order
+    features: Array  # (candidates, features)
+
+
+class PhraseDecoder:
+    """Translates with a phrase-based model."""
+
+    honours_terms = True
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._source = {word: number for number, word in enumerate(model.source_words)}
+        self._target = {word: number for number, word in enumerate(model.target_words)}
+        self._hint_kinds = (model.tables.layout.size - model.tables.layout.hints) // HINT_ORDER
+        self._no_hints = collect_hints([], self._hint_kinds)
+
+    def decode(self, queries: Sequence[Query], n_best: int = 1) -> list[list[Hypothesis]]:
+        """For each query, up to `n_best` distinct translations, best first."""
+
+        def translate(query: Query) -> list[Hypothesis]:
+            request = self.request(query)
+            found = search_sentence(self.model.tables, self.model.search, request.sentence, n_best)
+            return self.hypotheses(request, found)
+
+        return thread_map(translate, queries)
+
+    def request(self, query: Query) -> Request:
+        """Number a query's words, and list its glossary terms and the words that may be copied."""
+        tokens = query.text.split(" ")
+        if len(tokens) > MAX_TOKENS:
+            raise UserError(
+                f"a line has {len(tokens):,} tokens; split it at {MAX_TOKENS:,} or fewer"
+            )
+        new_words = Vocabulary()
+
+        def target_number(word: str) -> int:
+            return (
+                self._target[word] if word in self._target else len(self._target) + new_words[word]
+            )
+
+        words = np.array([self._source.get(token, -1) for token in tokens], np.int32)
+        extras, extra_words = _extras(tokens, query.terms, target_number)
+        for term in query.terms:
+            words[term.start : term.end] = -1
+        return Request(Sentence(words, extras, extra_words, self._no_hints), list(new_words))
+
+    def hypotheses(self, request: Request, found: Candidates) -> list[Hypothesis]:
+        """An n-best list as text, with word alignments."""
+        known, extras = self.model.target_words, request.sentence.extras
+        scores = (found.features @ self.model.tables.weights).tolist()
+        links_of: dict[int, tuple[list[tuple[int, int]], int]] = {}
+        placed = found.phrases.values[["entry", "start"]].tolist()
+        starts = found.phrases.starts.tolist()
+        results = []
+        for number, words in enumerate(rows_of(found.words)):
+            links, unknown, at = [], [], 0
+            for entry, start in placed[starts[number] : starts[number + 1]]:
+                if entry not in links_of:
+                    links_of[entry] = self._links(entry, extras)
+                inside, length = links_of[entry]
+                links += [(start + source, at + target) for source, target in inside]
+                at += length
+                if entry < 0 and not extras[~entry]["forced"]:
+                    unknown.append(start)
+            text = " ".join(
+                known[word] if word < len(known) else request.new_words[word - len(known)]
+                for word in words
+            )
+            results.append(Hypothesis(text, scores[number], tuple(links), tuple(sorted(unknown))))
+        return results
+
+    def _links(self, entry: int, extras: Array) -> tuple[list[tuple[int, int]], int]:
+        """The links inside one phrase, and its number of target words."""
+        if entry < 0:
+            start, end, _, length, _ = extras.item(~entry)
+            return [(f, e) for e in range(length) for f in range(end - start)], length
+        source_at, target_at, *_, length = self.model.tables.table.entries.item(entry)
+        values, starts = self.model.tables.text.links
+        cuts = starts[target_at : target_at + length + 1].tolist()
+        links = [
+            (values.item(k) - source_at, e)
+            for e in range(length)
+            for k in range(cuts[e], cuts[e + 1])
+        ]
+        return links, length
+
+
+def _extras(
+    tokens: Sequence[str], terms: Sequence[Term], number: Callable[[str], int]
+) -> tuple[Array, Array]:
+    """Each glossary term, and a copy of every other token for when the table lacks it."""
+    forced = {term.start: term for term in terms}
+    extras, words, start = [], list[int](), 0
+    while start < len(tokens):
+        term = forced.get(start)
+        end, target = (term.end, term.target.split()) if term else (start + 1, [tokens[start]])
+        if end - start > WINDOW:
+            raise UserError(f"a glossary term has more than {WINDOW} tokens; shorten it")
+        extras.append((start, end, len(words), len(target), term is not None))
+        words += map(number, target)
+        start = end
+    return np.array(extras, EXTRA), np.array(words, np.int32)
+
+
+def _workspace(tables: Tables, search: Search, sentence: Sentence, n_best: int) -> Workspace:
+    """This thread's buffers, made anew only when the sentence needs other sizes."""
+    extras = sentence.extras
+    words = max(_SMALLEST_WORKSPACE, 1 << len(sentence.words).bit_length())
+    source = max(min(tables.longest_source, WINDOW), int((extras["end"] - extras["start"]).max()))
+    target = max(tables.longest_target, int(extras["target_length"].max()))
+    shape = (tables.layout, search, words, source, target, n_best)
+    if getattr(_buffers, "shape", None) != shape:
+        _buffers.space = allocate(tables, search, words, source, target, n_best)
+        _buffers.shape = shape
+    space: Workspace = _buffers.space
+    return space
+
+
+def search_sentence(tables: Tables, search: Search, sentence: Sentence, n_best: int) -> Candidates:
+    """The best translations of one sentence."""
+    space = _workspace(tables, search, sentence, n_best)
+    collect_options(tables, search, sentence, space.options, space.tally)
+    fill_stacks(tables, search, sentence, space)
+    count = best_paths(tables, search, sentence, space, n_best)
+    paths = space.paths
+    word_starts, option_starts = paths.word_starts[: count + 1], paths.option_starts[: count + 1]
+    return Candidates(
+        Ragged(paths.words[: word_starts[-1]].copy(), word_starts.copy()),
+        Ragged(space.options.options[paths.options[: option_starts[-1]]], option_starts.copy()),
+        paths.features[:count].copy(),
+    )

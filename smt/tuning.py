@@ -1,0 +1,86 @@
+"""Tuning: decode, add the n-best lists to the pool, find better weights, and repeat."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from targman import progress
+from targman.cores import thread_map
+from targman.files import atomic_path
+from targman.smt.bitext import ragged
+from targman.smt.bleu import References, bleu, join_lines, spell_pieces, statistics_of
+from targman.smt.decoder import Request, search_sentence
+from targman.smt.features import UNKNOWN_WORD
+from targman.smt.kernels import Array
+from targman.smt.mert import mert
+from targman.smt.model import Model
+from targman.smt.pool import Pool, merge, pool_of
+from targman.smt.ranking import rank, restrict
+from targman.smt.settings import Settings
+
+_TUNED = slice(UNKNOWN_WORD + 1, None)  # the unknown-word weight stays at 1, as in Moses
+_RESTARTS = 4
+
+
+def optimise(pool: Pool, weights: Array, settings: Settings, rng: np.random.Generator) -> Array:
+    """Better weights for the pool. The mean of several climbs is steadier than the best one."""
+    weights = weights / np.abs(weights).sum()
+    noise = rng.normal(0, 1 / len(weights), (_RESTARTS, len(weights)))
+    noise[0] = 0
+    climbs = mert(pool, weights + noise)
+    mean: Array = np.mean([found for _, found in climbs], axis=0)
+    return mean
+
+
+def tune(
+    model: Model,
+    requests: Sequence[Request],
+    references: Sequence[References],
+    words: Callable[[str], str],
+    settings: Settings,
+    seed: int,
+    work: Path,
+) -> tuple[Array, list[float]]:
+    """The weights that decoded the tuning set best, and the BLEU of each round."""
+    small = restrict(
+        model.tables, ragged([request.sentence.words.tolist() for request in requests])
+    )
+    pieces = spell_pieces(model.target_words, words)
+    new_pieces = [spell_pieces(request.new_words, words) for request in requests]
+
+    def decode(weights: Array) -> Pool:
+        tables = rank(small, weights)
+
+        def candidates(number: int) -> tuple[Array, Array]:
+            found = search_sentence(
+                tables, model.search, requests[number].sentence, settings.n_best
+            )
+            keys = join_lines(found.words, pieces, new_pieces[number])
+            return found.features[:, _TUNED], statistics_of(keys, references[number])
+
+        return pool_of(thread_map(candidates, range(len(requests))))
+
+    tried, scores, pool = _resume(work / "tuning.npz", model.tables.weights)
+    while len(scores) < settings.tuning_rounds:
+        new = decode(tried[-1])
+        scores.append(100 * bleu(new.statistics[new.starts[:-1]].sum(axis=0, dtype=float)))
+        progress.note(
+            f"Tuning round {len(scores)} of {settings.tuning_rounds}: BLEU {scores[-1]:.2f}"
+        )
+        pool = merge(pool or new, new)
+        if len(scores) < settings.tuning_rounds:
+            rng = np.random.default_rng([seed, len(scores)])
+            tried.append(np.r_[1.0, optimise(pool, tried[-1][_TUNED], settings, rng)])
+        with atomic_path(work / "tuning.npz") as scratch:
+            np.savez(scratch, tried=tried, scores=scores, **pool._asdict())
+    return tried[int(np.argmax(scores))], scores
+
+
+def _resume(path: Path, weights: Array) -> tuple[list[Array], list[float], Pool | None]:
+    """The weights tried, their scores and the pool, from an interrupted run if there was one."""
+    if not path.exists():
+        return [weights], [], None
+    with np.load(path) as saved:
+        pool = Pool(*(saved[field] for field in Pool._fields))
+        return list(saved["tried"]), saved["scores"].tolist(), pool
