@@ -23,7 +23,7 @@ class Language:
     """`[settings.source]` or `[settings.target]`: one side, as a pre-trained model knows it."""
 
     language: str = ""  # targman's code, such as syr; it supplies whatever is left empty below
-    code: str = ""  # the checkpoint's code, such as syr_Syrc
+    code: str = ""  # the checkpoint's code, such as syr_Syrc; "none" leaves it out
     donor: str = ""  # the known language whose row a new code starts from, such as arb_Arab
     new_pieces: int = bounded(2000, 0, 100_000)  # subwords to learn if the script is unknown
 
@@ -39,6 +39,7 @@ class Settings:
     target: Language = dataclasses.field(default_factory=Language)
     prefix: str = ""  # put before every source, such as ">>fra<< "
     extend: bool = True  # add the language codes, letters and subwords that `base` lacks
+    restrict_output: bool = False  # write only the pieces of the training targets: much faster
     version_tags: bool = True  # tell the model which version of the target to write
     max_length: int = bounded(256, 4, 4096)  # tokens a side; longer training pairs are left out
 
@@ -63,6 +64,7 @@ class Settings:
     gradient_checkpointing: bool = False
     device: Literal["auto", "cpu", "cuda"] = "auto"
     precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+    processes: int | None = bounded(None, 1, 64)  # unset: one for each GPU, or one on a CPU
 
     # Choosing the weights, by chrF on the tuning set.
     validations: int = bounded(10, 1, 1000)  # evenly spread over the budget
