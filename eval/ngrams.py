@@ -14,9 +14,16 @@ from targman.eval.metric import Floats, Lines, Texts
 Integers = NDArray[np.int64]
 Splitter = Callable[[str], list[str]]
 
-_END = ord("\n")  # follows each line, and matches nothing
+_END = (1 << 32) - 1  # follows each line, and matches nothing
 _BLOCK = 256  # verses at a time: the arrays stay in the processor's cache
 _TOKEN_BITS = 32
+
+
+class Tokens(NamedTuple):
+    """Lines of tokens, end to end."""
+
+    ids: Integers
+    lengths: Integers
 
 
 class Matches(NamedTuple):
@@ -44,8 +51,8 @@ def count_matches(
     def block(start: int) -> Matches:
         columns = [lines[start : start + _BLOCK] for lines in (*texts.references, *texts.systems)]
         lines = list(itertools.chain.from_iterable(columns))
-        tokens = _word_ids(lines, split) if split else _character_ids(lines)
-        lengths = np.diff(np.flatnonzero(tokens == _END), prepend=-1) - 1
+        tokens, lengths = word_ids([lines], split)[0] if split else _character_ids(lines)
+        tokens = np.insert(tokens, lengths.cumsum(), _END)
         lengths = lengths.reshape(versions + systems, -1)
         shared = np.stack(list(_match(tokens, lengths, versions, order, pooled)), axis=-1)
         return Matches(shared, lengths[versions:].astype(float), lengths[:versions].astype(float))
@@ -55,18 +62,23 @@ def count_matches(
     return Matches(np.concatenate(shared, axis=2), np.hstack(hypotheses), np.hstack(references))
 
 
-def _character_ids(lines: Lines) -> Integers:
-    text = "\n".join([*lines, ""]).replace(" ", "")
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4").astype(np.int64)
+def word_ids(columns: Sequence[Lines], split: Splitter) -> list[Tokens]:
+    """Each column's words as numbers from one vocabulary."""
+    ids: dict[str, int] = defaultdict(itertools.count().__next__)
+    return [number_words(lines, split, ids) for lines in columns]
 
 
-def _word_ids(lines: Sequence[str], split: Splitter) -> Integers:
-    ids = defaultdict(itertools.count(_END + 1).__next__, {"\n": _END})
-    words: list[str] = []
-    for line in lines:
-        words += split(line)
-        words.append("\n")
-    return np.fromiter(map(ids.__getitem__, words), np.int64, len(words))
+def number_words(lines: Lines, split: Splitter, ids: dict[str, int]) -> Tokens:
+    """The words of these lines, each as its number in `ids`."""
+    words = list(map(split, lines))
+    numbers = np.fromiter(map(ids.__getitem__, itertools.chain.from_iterable(words)), np.int64)
+    return Tokens(numbers, np.fromiter(map(len, words), np.int64))
+
+
+def _character_ids(lines: Lines) -> Tokens:
+    lines = [line.replace(" ", "") for line in lines]
+    codes = np.frombuffer("".join(lines).encode("utf-32-le"), "<u4")
+    return Tokens(codes.astype(np.int64), np.fromiter(map(len, lines), np.int64))
 
 
 def _match(

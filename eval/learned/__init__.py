@@ -1,0 +1,1 @@
+"""Metrics that run a neural model: BERTScore, COMET and BLEURT."""
