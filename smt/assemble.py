@@ -36,7 +36,7 @@ def assemble(
         text,
         operations[1] if operations else no_cepts(),
         *compile_models(models),
-        np.array(symbols, np.int32),
+        np.array(symbols, np.int32, ndmin=2)[: len(symbols)],
         int(table.entries["source_length"].max(initial=1)),
         int(table.entries["target_length"].max(initial=1)),
     )

@@ -92,6 +92,19 @@ def index_keys(distinct: Array) -> KeyIndex:
     return index
 
 
+@kernel
+def _key_rows(values: Array, starts: Array, keys: Array) -> None:
+    for row in range(len(keys)):
+        keys[row] = key_of(values, starts[row], starts[row + 1])
+
+
+def row_keys(values: Array, starts: Array) -> Array:
+    """The key of each row of a ragged table."""
+    keys = np.empty(len(starts) - 1, np.uint64)
+    _key_rows(values, starts, keys)
+    return keys
+
+
 def pair_keys(first: Array, second: Array) -> Array:
     """One key for each pair of 32-bit numbers."""
     return (first.astype(np.int64) << 32) | second.astype(np.uint32)
