@@ -37,6 +37,7 @@ class Profile:
     # An apostrophe inside a word goes with the part before it (l'homme) or after it (David's).
     apostrophe: Literal["inside", "before", "after"] = "inside"
     bleu_tokenizer: str = "13a"  # sacreBLEU's name for it
+    tesseract: str = ""  # the name of its OCR model, where that is not its code
 
     def normalize(self, text: str) -> str:
         """The text as training and scoring see it."""

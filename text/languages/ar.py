@@ -19,4 +19,4 @@ def _fold(text: str) -> str:
     return unicodedata.normalize("NFC", text.replace(araby.ALEF_WASLA, araby.ALEF))
 
 
-PROFILE = Profile("ar", "Arabic", "Arab", "rtl", fold=_fold, bleu_tokenizer="intl")
+PROFILE = Profile("ar", "Arabic", "Arab", "rtl", fold=_fold, bleu_tokenizer="intl", tesseract="ara")

@@ -2,4 +2,4 @@
 
 from targman.text.profile import Profile
 
-PROFILE = Profile("en", "English", "Latn", "ltr", apostrophe="after")
+PROFILE = Profile("en", "English", "Latn", "ltr", apostrophe="after", tesseract="eng")

@@ -2,4 +2,4 @@
 
 from targman.text.profile import Profile
 
-PROFILE = Profile("fr", "French", "Latn", "ltr", apostrophe="before")
+PROFILE = Profile("fr", "French", "Latn", "ltr", apostrophe="before", tesseract="fra")

@@ -1,0 +1,162 @@
+"""A page's words, cut into columns and put in reading order.
+
+A gutter is a white channel down the page. Gaps in justified text and the space beside hanging
+verse numbers make channels too, so alignment and the order of drawing must bear a gutter out.
+"""
+
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
+from statistics import median
+from typing import NamedTuple
+
+from targman.corpus.pdf.words import Word
+
+_MIN_GUTTER = 0.55  # ems
+_MIN_COLUMN = 3.0  # ems
+_SURE_ROWS = 6  # this many aligned rows show a gutter whatever the order of drawing
+_MAX_DEPTH = 24
+_MAX_CHANNELS = 64
+
+Row = list[Word]
+
+
+class _Channel(NamedTuple):
+    left: float
+    right: float
+    first: int  # row
+    end: int
+
+
+def find_rows(words: list[Word]) -> list[Row]:
+    """Words that share a baseline, from the top; each row from the left."""
+    rows: list[Row] = []
+    for word in sorted(words, key=lambda word: word.y):
+        if rows and word.y - rows[-1][0].y < 0.15 * min(word.size, rows[-1][0].size):
+            rows[-1].append(word)
+        else:
+            rows.append([word])
+    return [sorted(row, key=lambda word: word.left + word.right) for row in rows]
+
+
+def find_columns(words: list[Word], right_to_left: bool, depth: int = 0) -> Iterator[list[Word]]:
+    """Blocks of words that read from top to bottom, in the order to read them."""
+    if not words:
+        return
+    rows = find_rows(words)
+    em = median(word.size for word in words)
+    for channel in _channels(rows, em) if depth < _MAX_DEPTH else []:
+        if parts := _split(rows, channel, em, right_to_left):
+            for part in parts:
+                yield from find_columns(part, right_to_left, depth + 1)
+            return
+    yield words
+
+
+def _channels(rows: list[Row], em: float) -> list[_Channel]:
+    """White strips that run through several rows with text on both sides, tallest first."""
+    low, high = min(row[0].left for row in rows), max(row[-1].right for row in rows)
+    width = _MIN_GUTTER * em
+    found: list[_Channel] = []
+    running: dict[tuple[float, float], int] = {}
+    for number, row in enumerate([*rows, []]):
+        ends = accumulate((word.right for word in row), max, initial=low)
+        edges = zip(ends, [*(word.left for word in row), high], strict=True)
+        gaps = [(left, right) for left, right in edges if right - left >= width and row]
+        continued = dict.fromkeys(gaps[:_MAX_CHANNELS], number)
+        for (left, right), first in running.items():
+            for gap_left, gap_right in gaps:
+                strip = max(left, gap_left), min(right, gap_right)
+                if strip[1] - strip[0] >= width:
+                    continued[strip] = min(first, continued.get(strip, first))
+            whole = continued.get((left, right)) == first
+            if not whole and number - first > 1 and low < left and right < high:
+                found.append(_Channel(left, right, first, number))
+        running = dict(sorted(continued.items(), key=lambda item: item[1])[:_MAX_CHANNELS])
+    found.sort(key=lambda channel: (channel.first - channel.end, channel.left - channel.right))
+    return found[:_MAX_CHANNELS]
+
+
+def _split(rows: list[Row], channel: _Channel, em: float, right_to_left: bool) -> list[list[Word]]:
+    """The parts that a channel makes, in reading order; none if it is no gutter."""
+    inside = rows[channel.first : channel.end]
+    middle = (channel.left + channel.right) / 2
+    left = [part for row in inside if (part := [word for word in row if word.left < middle])]
+    right = [part for row in inside if (part := [word for word in row if word.left >= middle])]
+    if not (_is_column(left, em) and _is_column(right, em)):
+        return []
+    if _follows_numbers(right if right_to_left else left, channel, em, right_to_left):
+        return []
+    drawn = sorted((word for word in _flat(inside) if word.has_letters), key=lambda w: w.order)
+    crossings = [(a, b) for a, b in pairwise(drawn) if (a.left < middle) != (b.left < middle)]
+    margins = rows[0][0].y + em / 2, rows[-1][0].y - em / 2
+    along_rows = [a.y for a, b in crossings if abs(a.y - b.y) < em / 2]
+    by_column = not any(margins[0] < y < margins[1] for y in along_rows)
+    aligned = max(
+        _aligned([r[0].left for r in right], em), _aligned([r[-1].right for r in left], em)
+    )
+    fewer, more = sorted((len(left), len(right)))
+    if not (aligned >= _SURE_ROWS and fewer >= max(_SURE_ROWS, more / 4)):
+        side_by_side = max(left[0][0].y, right[0][0].y) < min(left[-1][0].y, right[-1][0].y) + em
+        if not (by_column and side_by_side and len(crossings) <= 1 + 2 * (more >= _SURE_ROWS)):
+            return _stacked(rows, em) if by_column and side_by_side else []
+        if along_rows and more < _SURE_ROWS:
+            return []
+    if by_column and (parts := _stacked(rows, em)):
+        return parts
+    sides = [_flat(left), _flat(right)]
+    if right_to_left:
+        # A word processor may run the columns of right-to-left text from the left.
+        first, second = (median(word.order for word in side) for side in sides)
+        if not by_column or second < first:
+            sides.reverse()
+    return [_flat(rows[: channel.first]), *sides, _flat(rows[channel.end :])]
+
+
+def _flat(rows: list[Row]) -> list[Word]:
+    return [word for row in rows for word in row]
+
+
+def _is_column(rows: list[Row], em: float) -> bool:
+    text = [word for word in _flat(rows) if word.has_letters]
+    width = max((w.right for w in text), default=0) - min((w.left for w in text), default=0)
+    return width >= _MIN_COLUMN * em or (bool(text) and len(rows) == 1)
+
+
+def _follows_numbers(rows: list[Row], channel: _Channel, em: float, right_to_left: bool) -> bool:
+    """Whether the words just before a channel are verse numbers, hanging beside their text."""
+    if right_to_left:
+        near = [row[0] for row in rows if row[0].left - channel.right < em]
+    else:
+        near = [row[-1] for row in rows if channel.left - row[-1].right < em]
+    numbers = sum(not w.has_letters and any(map(str.isdigit, w.clusters)) for w in near)
+    return numbers > 0.6 * len(near)
+
+
+def _aligned(edges: list[float], em: float) -> int:
+    """The most edges that stand one above another."""
+    edges.sort()
+    best = start = 0
+    for end, edge in enumerate(edges):
+        while edge - edges[start] > 0.12 * em:
+            start += 1
+        best = max(best, end - start + 1)
+    return best
+
+
+def _stacked(rows: list[Row], em: float) -> list[list[Word]]:
+    """A cut across the page, at a wide gap where one part is drawn wholly before the other.
+
+    This sets apart a title that stands over the columns without crossing their gutter.
+    """
+    orders = [[word.order for word in row if word.has_letters] for row in rows]
+    firsts = [min(order, default=1 << 30) for order in orders]
+    lasts = [max(order, default=-1) for order in orders]
+    above = list(zip(accumulate(firsts, min), accumulate(lasts, max), strict=True))
+    below = list(zip(accumulate(firsts[::-1], min), accumulate(lasts[::-1], max), strict=True))
+    for cut in range(1, len(rows)):
+        (top_first, top_last), (low_first, low_last) = above[cut - 1], below[len(rows) - 1 - cut]
+        wide = rows[cut][0].y - rows[cut - 1][0].y > 1.5 * em
+        apart = top_last < low_first or low_last < top_first
+        if wide and apart and min(top_last, low_last) >= 0:
+            return [_flat(rows[:cut]), _flat(rows[cut:])]
+    return []
