@@ -49,9 +49,13 @@ class Bleu(Metric):
         wanted = np.take_along_axis(wanted, closest, axis=0)
         return np.dstack([given, wanted, shared[:, 0], ngram_totals(given, ORDER)])
 
-    def value(self, totals: Floats) -> Floats:
+    def value(self, totals: Floats, *, short: bool = False) -> Floats:
         rows = totals.reshape(-1, totals.shape[-1]).astype(int).tolist()
-        return np.reshape([self._compute(row).score for row in rows], totals.shape[:-1])
+        return np.reshape([self._compute(row, short).score for row in rows], totals.shape[:-1])
+
+    def verse_values(self, statistics: Floats) -> Floats:
+        """sacreBLEU's sentence BLEU, which skips the orders that a short verse cannot have."""
+        return self.value(statistics, short=not self.as_written)
 
     def details(self, totals: Floats) -> dict[str, Any]:
         """The parts of one score."""
@@ -64,9 +68,9 @@ class Bleu(Metric):
             "reference_length": result.ref_len,
         }
 
-    def _compute(self, row: list[int]) -> Any:
+    def _compute(self, row: list[int], short: bool = False) -> Any:
         shared, totals = row[2 : 2 + ORDER], row[2 + ORDER :]
-        return sacrebleu.BLEU.compute_bleu(shared, totals, row[0], row[1], self._smoothing)
+        return sacrebleu.BLEU.compute_bleu(shared, totals, row[0], row[1], self._smoothing, effective_order=short)
 
 
 class MultiBleu(Bleu):
@@ -81,12 +85,3 @@ class MultiBleu(Bleu):
         # The script works on bytes, so its -lc changes only A to Z.
         self._split = (lambda line: words(line.encode().lower().decode())) if lowercase else words
         self.signature = "tok:none|smooth:none"
-
-    def line(self, totals: Floats) -> str:
-        """What `multi-bleu.perl` prints."""
-        result = self._compute(totals.astype(int).tolist())
-        precisions = "/".join(f"{precision:.1f}" for precision in result.precisions)
-        return (
-            f"BLEU = {result.score:.2f}, {precisions} (BP={result.bp:.3f}, "
-            f"ratio={result.ratio:.3f}, hyp_len={result.sys_len}, ref_len={result.ref_len})"
-        )

@@ -60,6 +60,10 @@ class Metric(ABC):
     def value(self, totals: Floats) -> Floats:
         """[..., column] to [...]: the score of summed statistics."""
 
+    def verse_values(self, statistics: Floats) -> Floats:
+        """[..., verse, column] to [..., verse]: each verse's own score."""
+        return self.value(statistics)
+
 
 def ratio(above: Floats, below: Floats) -> Floats:
     """`above / below`, and 0 where `below` is 0."""

@@ -11,10 +11,10 @@ from targman.text.profile import Profile
 
 
 def page(title: str, body: str, script: str = "", data: object = None) -> str:
-    """`body` is HTML. `script` names a file in `assets/`, which finds `data` as JSON in `#data`."""
+    """`body` is HTML. `script` names a file in `assets/`, where `data` is a variable."""
     policy = "default-src 'none'; style-src 'unsafe-inline'; font-src data:; img-src data:"
     if script:
-        code = _asset(script)
+        code = _asset("elements.js") + _asset(script)
         digest = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
         policy += f"; script-src 'sha256-{digest}'"
         text = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", r"\u003c")
