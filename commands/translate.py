@@ -1,0 +1,133 @@
+"""`targman translate`."""
+
+import io
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, cast
+
+import click
+
+from targman import progress
+from targman.errors import UserError
+
+if TYPE_CHECKING:
+    from targman.experiment.documents import Document
+    from targman.text.pointing import Pointer
+
+_INPUT = click.Path(exists=True, allow_dash=True, path_type=Path)
+_COUNT = click.IntRange(0, 100)
+
+
+@click.command()
+@click.argument("files", nargs=-1, type=_INPUT)
+@click.option(
+    "-m",
+    "--model",
+    "models",
+    required=True,
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="A model folder or a packed model. Repeat it to pivot through another language.",
+)
+@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--glossary", type=_INPUT, help="A table of terms and their translations.")
+@click.option("--version", default="", metavar="NAME", help="The target version to write like.")
+@click.option("--point", type=_INPUT, help="Add vowels and dots as this pointed text has them.")
+@click.option(
+    "--split",
+    type=click.Choice(["long", "always"]),
+    default="long",
+    help="Split lines into sentences when they outgrow the training lines, or always.",
+)
+@click.option("--verses", is_flag=True, help="Read USFM or numbered text as verses, for a table.")
+@click.option("--with-source", is_flag=True, help="Put the source before the translation.")
+@click.option("--confidence", is_flag=True, help="Add the expected chrF and the doubtful words.")
+@click.option("--unknown", is_flag=True, help="Add the source words that training never saw.")
+@click.option("--alignments", is_flag=True, help="Add which word translates which.")
+@click.option("--alternatives", type=_COUNT, default=0, metavar="N", help="Add N other readings.")
+@click.option("--similar", type=_COUNT, default=0, metavar="N", help="Add N closest verses.")
+@click.option("--json", "as_json", is_flag=True, help="Write one JSON object a line, in full.")
+def command(
+    files: tuple[Path, ...],
+    models: tuple[Path, ...],
+    output: Path | None,
+    glossary: Path | None,
+    version: str,
+    point: Path | None,
+    split: Literal["long", "always"],
+    verses: bool,
+    with_source: bool,
+    confidence: bool,
+    unknown: bool,
+    alignments: bool,
+    alternatives: int,
+    similar: int,
+    as_json: bool,
+) -> None:
+    """Translate standard input or FILES.
+
+    Text gives one line for each line. CSV, TSV, PDF and SCRIPTORIUM files give a table with their
+    refs, and USFM gives USFM with its markers.
+    """
+    from targman.experiment.drafting import Details, Drafter
+    from targman.experiment.translator import Translator
+    from targman.files import atomic_path
+
+    inputs = [path for path in (*files, *models, glossary, point) if path and path.exists()]
+    if output and output.is_file() and any(map(output.samefile, inputs)):
+        raise UserError(f"{output}: is also an input; choose another name for the output")
+    translator = Translator.load(*models)
+    terms = None
+    if glossary:
+        from targman.experiment.glossary import read_glossary
+
+        terms = read_glossary(glossary, translator.manifest.source, translator.target)
+    named = output or (files[0] if files else Path())
+    drafter = Drafter(
+        translator,
+        Details(confidence, unknown, alignments, alternatives, similar),
+        terms,
+        version,
+        split,
+        _pointer(point, translator.target) if point else None,
+        with_source,
+        "json" if as_json else "csv" if named.suffix.lower() == ".csv" else "tsv",
+    )
+    drafter.translate([])  # refuses an option that the model cannot honour, before any input
+    parts = drafter.write(_documents(files or (Path("-"),), translator.source, verses))
+    if output:
+        with atomic_path(output) as scratch, scratch.open("w", encoding="utf-8", newline="") as out:
+            out.writelines(parts)
+    else:
+        for part in parts:
+            sys.stdout.write(part)
+            sys.stdout.flush()
+
+
+def _documents(files: tuple[Path, ...], language: str, verses: bool) -> Iterator["Document"]:
+    from targman.experiment.documents import open_document, open_stream
+
+    for path in files:
+        if str(path) != "-":
+            yield from open_document(path, language, verses)
+        elif verses:
+            raise UserError("--verses reads a file: name one")
+        else:
+            yield open_stream(cast(io.BufferedIOBase, sys.stdin.buffer), "standard input", language)
+
+
+def _pointer(path: Path, language: str) -> "Pointer":
+    from targman.experiment.documents import read_segments
+    from targman.text.pointing import Pointer, held_out_accuracy
+
+    lines = [segment.text for segment in read_segments(path, language)]
+    pointer = Pointer(lines)
+    if not pointer.size:
+        raise UserError(f"{path}: has no vowels or dots to learn from; give a pointed text")
+    accuracy, words = held_out_accuracy(lines)
+    if words:
+        progress.note(
+            f"Pointing: {accuracy:.1%} of {words:,} held-out words of {path} exactly right"
+        )
+    return pointer

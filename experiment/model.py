@@ -1,0 +1,101 @@
+"""Model folders, format version 1: a manifest, two text pipelines, and the engine's own files."""
+
+import dataclasses
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from targman.errors import UserError
+from targman.experiment.steps import SEAL, find_damage
+from targman.files import fingerprint, read_json, write_json
+from targman.settings import bounded, from_table
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+FORMAT = 1
+_SEEN = "seen.npy"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What `manifest.json` says about a model."""
+
+    format: int
+    name: str
+    source: str
+    target: str
+    recipe: dict[str, Any]  # every key with its value, text pipelines included
+    data: dict[str, Any] = field(default_factory=dict)  # fingerprints, counts, versions, books
+    credits: tuple[str, ...] = ()  # where the text came from, and its licences
+    long_line: int = bounded(400, 1)  # letters past which a line is split into sentences
+    longest_line: int = bounded(600, 1, 10_000)  # and past which a sentence is cut
+    libraries: dict[str, str] = field(default_factory=dict)
+    seconds: float = 0.0  # of training and tuning, in the run that finished it
+    facts: dict[str, Any] = field(default_factory=dict)  # what the engine reported
+    scores: dict[str, Any] = field(default_factory=dict)  # by test set
+    key: str = ""
+    files: dict[str, int] = field(default_factory=dict)  # sizes in bytes
+
+    @classmethod
+    def read(cls, folder: Path) -> "Manifest":
+        """The manifest of a model whose files are all whole."""
+        if not (folder / SEAL).is_file():
+            problem = f"it has no {SEAL}" if folder.is_dir() else "no such folder"
+            raise UserError(f"{folder}: not a model ({problem}); `targman train` makes one")
+        manifest = cls.parse(read_json(folder / SEAL), str(folder / SEAL))
+        if damage := find_damage(folder, manifest.files):
+            raise UserError(f"{damage}; the model is damaged, so copy or train it again")
+        return manifest
+
+    @classmethod
+    def parse(cls, table: object, where: str) -> "Manifest":
+        """Check a manifest's JSON value."""
+        if not isinstance(table, dict) or "format" not in table:
+            raise UserError(f"{where}: not the manifest of a targman model")
+        if table["format"] != FORMAT:
+            raise UserError(
+                f"{where}: model format {table['format']!r}, but this targman reads format "
+                f"{FORMAT}; upgrade targman"
+            )
+        return from_table(cls, table, where)
+
+
+def record_scores(folder: Path, label: str, scores: dict[str, Any]) -> None:
+    """Keep a test set's scores in the manifest, for the model's card."""
+    manifest = Manifest.read(folder)
+    if manifest.scores.get(label) != scores:
+        updated = dataclasses.replace(manifest, scores=manifest.scores | {label: scores})
+        write_json(folder / SEAL, dataclasses.asdict(updated))
+
+
+def save_seen(folder: Path, language: str, sources: Iterable[str]) -> None:
+    """Keep a hash of each source line that the model learnt from or was tuned on."""
+    import numpy as np
+
+    np.save(folder / _SEEN, np.unique(_hashes(language, sources)))
+
+
+def find_seen(folder: Path, sources: Iterable[str]) -> list[int]:
+    """The indices of the raw source lines that the model learnt from or was tuned on."""
+    import numpy as np
+
+    hashes = _hashes(Manifest.read(folder).source, sources)
+    return np.flatnonzero(np.isin(hashes, np.load(folder / _SEEN))).tolist()
+
+
+def count_seen(folder: Path, sources: Iterable[str]) -> int:
+    """How many lines `find_seen` finds."""
+    return len(find_seen(folder, sources))
+
+
+def _hashes(language: str, lines: Iterable[str]) -> "NDArray[np.uint64]":
+    """Case, spacing, punctuation and ignored marks do not count."""
+    import numpy as np
+
+    from targman.corpus.duplicates import text_keys
+
+    keys = text_keys(list(lines), language)
+    return np.array([int(fingerprint([key]), 16) for key in keys], dtype=np.uint64)

@@ -1,0 +1,158 @@
+"""From a corpus to the prepared text that an engine learns from."""
+
+import dataclasses
+import random
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from targman.cores import thread_map
+from targman.corpus.lengths import length_fault
+from targman.corpus.table import Corpus
+from targman.engine import Pairs, TrainingData
+from targman.errors import UserError
+from targman.experiment.recipe import Recipe
+from targman.experiment.steps import SEAL, build_sealed, locked, step_key
+from targman.files import fingerprint, read_json, read_lines, write_lines
+from targman.text.pipeline import Pipeline, TextSettings
+from targman.text.profile import get_profile
+
+
+@dataclass(frozen=True)
+class Bitext:
+    """Raw rows in one direction. A row has its source and at least one version of its target."""
+
+    source: str  # language codes
+    target: str
+    refs: list[str]
+    sources: list[str]
+    targets: dict[str, list[str]]  # by version; "" is a missing text
+    incomplete: int = 0  # rows that were left out for lack of a side
+
+    @classmethod
+    def of(
+        cls,
+        corpus: Corpus,
+        source: str,
+        target: str,
+        versions: Sequence[str] = (),
+        every_source: bool = False,
+    ) -> "Bitext":
+        """A row's source is the first version that it has; `every_source` makes a row of each."""
+        codes = get_profile(source).code, get_profile(target).code
+        columns, targets = list(corpus.texts(source).values()), corpus.texts(target)
+        if versions:
+            names = (f"{codes[1]}.{name.removeprefix(codes[1] + '.')}" for name in versions)
+            targets = {key: texts for name in names for key, texts in corpus.texts(name).items()}
+        if any(column is texts for column in columns for texts in targets.values()):
+            raise UserError(f"{source} and {target} are the same column; name two languages")
+        rows, sources = [], []
+        for row in range(len(corpus)):
+            if any(texts[row] for texts in targets.values()):
+                found = [column[row] for column in columns if column[row]]
+                sources += found if every_source else found[:1]
+                rows += [row] * (len(sources) - len(rows))
+        refs = [corpus.refs[row] if corpus.refs else f"row {row + 1}" for row in rows]
+        kept = {version: [texts[row] for row in rows] for version, texts in targets.items()}
+        return cls(*codes, refs, sources, kept, len(corpus) - len(set(rows)))
+
+    def row(self, index: int) -> list[str]:
+        """The ref, the source and each version of the target."""
+        return [self.refs[index], self.sources[index], *(t[index] for t in self.targets.values())]
+
+    def fingerprint(self) -> str:
+        """Changes with any version's name, ref or text."""
+        rows = zip(self.refs, self.sources, *self.targets.values(), strict=True)
+        return fingerprint([*self.targets, *map("\t".join, rows)])
+
+
+class Side(NamedTuple):
+    """One language's pipeline, and the training lines as it prepares them."""
+
+    pipeline: Pipeline
+    lines: list[str]
+    seconds: float  # that learning and preparing took, whenever they were done
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """The pipelines, the engine's data, and where each of its pairs came from."""
+
+    source: Pipeline
+    target: Pipeline
+    data: TrainingData
+    rows: list[int]  # for each training pair, its row in the bitext
+    dropped: list[tuple[str, str, str]]  # ref, version, reason
+    seconds: float
+
+
+def prepare(recipe: Recipe, train: Bitext, tune: Bitext, cache: Path) -> Prepared:
+    """Learn both pipelines from `train` alone, apply them, and filter the training pairs."""
+    cells = [
+        (row, version, texts[row])
+        for row in range(len(train.sources))
+        for version, texts in train.targets.items()
+        if texts[row]
+    ]
+    jobs = [
+        (train.source, recipe.source, train.sources),
+        (train.target, recipe.target, [text for _, _, text in cells]),
+    ]
+    source, target = thread_map(lambda job: _side(*job, cache), jobs)
+    longest, ratio = recipe.max_length or 1 << 30, recipe.max_ratio or float("inf")
+    pairs, kept, dropped = Pairs([], [], []), [], []
+    for (row, version, text), line in zip(cells, target.lines, strict=True):
+        if fault := length_fault(source.lines[row], line, longest=longest, ratio=ratio):
+            dropped.append((train.refs[row], version, fault))
+            continue
+        kept.append((row, text))
+        for column, value in zip(pairs, (source.lines[row], line, version), strict=True):
+            column.append(value)
+
+    def redraw(epoch: int) -> Pairs:
+        rng = random.Random(f"{recipe.seed} {epoch}")
+        sources = [source.pipeline.prepare(train.sources[row], rng) for row, _ in kept]
+        targets = [target.pipeline.prepare(text, rng) for _, text in kept]
+        return Pairs(sources, targets, pairs.versions)
+
+    data = TrainingData(
+        pairs,
+        *_tuning_lines(tune, source.pipeline, target.pipeline),
+        words=target.pipeline.words,
+        seed=recipe.seed,
+        redraw=redraw if recipe.source.dropout or recipe.target.dropout else None,
+    )
+    seconds = max(source.seconds, target.seconds)
+    return Prepared(source.pipeline, target.pipeline, data, [r for r, _ in kept], dropped, seconds)
+
+
+def _side(language: str, settings: TextSettings, lines: Sequence[str], cache: Path) -> Side:
+    """A cached step, which recipes with the same text settings share."""
+
+    def build(folder: Path) -> dict[str, float]:
+        start = time.perf_counter()
+        pipeline = Pipeline.learn(language, settings, lines)
+        pipeline.save(folder / "pipeline.json")
+        write_lines(folder / "train.txt", map(pipeline.prepare, lines))
+        return {"seconds": time.perf_counter() - start}
+
+    key = step_key(language, dataclasses.asdict(settings), fingerprint(lines))
+    folder = cache / f"text-{language}-{key}"
+    with locked(folder):
+        build_sealed(folder, key, build)
+        pipeline = Pipeline.load(folder / "pipeline.json")
+        return Side(pipeline, read_lines(folder / "train.txt"), read_json(folder / SEAL)["seconds"])
+
+
+def _tuning_lines(
+    tune: Bitext, source: Pipeline, target: Pipeline
+) -> tuple[list[str], list[list[str]]]:
+    sources, references = [], []
+    for text, *versions in zip(tune.sources, *tune.targets.values(), strict=True):
+        line, targets = source.prepare(text), list(filter(None, map(target.prepare, versions)))
+        if line and targets:
+            sources.append(line)
+            references.append(targets)
+    return sources, references
