@@ -1,6 +1,7 @@
 """From the training pairs to the untrained model's folder, and to each epoch's ids."""
 
 import dataclasses
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -8,7 +9,6 @@ from targman import progress
 from targman.engine import Pairs, TrainingData
 from targman.errors import UserError
 from targman.files import atomic_path
-from targman.nmt import scratch
 from targman.nmt.batches import Corpus, Example
 from targman.nmt.codec import Codec
 from targman.nmt.settings import Settings
@@ -17,8 +17,13 @@ _SMALLEST_WINDOW = 48
 _USUAL_SHARE = 0.999  # of training sources; the model has hardly seen anything longer
 
 
-def prepare_start(data: TrainingData, settings: Settings, start: Path) -> None:
-    """Write the folder `start`: the codec's files and any pre-trained weights, checked."""
+def prepare_start(
+    data: TrainingData,
+    settings: Settings,
+    start: Path,
+    prepare: Callable[[Pairs, Sequence[str], Settings, Path], None],
+) -> None:
+    """Write the folder `start`, in which `prepare` puts the codec's files and any weights."""
     pairs = data.train if settings.updates else Pairs([], [], [])
     if settings.updates and data.redraw:  # noise and dropout bring tokens of their own
         drawn = data.redraw(0)
@@ -28,12 +33,7 @@ def prepare_start(data: TrainingData, settings: Settings, start: Path) -> None:
         versions = []
     with atomic_path(start) as folder:
         folder.mkdir()
-        if settings.base:
-            from targman.nmt import checkpoints
-
-            checkpoints.prepare(pairs, versions, settings, folder, data.seed)
-        else:
-            scratch.prepare(pairs, versions, settings, folder)
+        prepare(pairs, versions, settings, folder)
         codec = Codec(folder)
         layout = dataclasses.replace(
             codec.layout,

@@ -23,7 +23,8 @@ class Language:
     """`[settings.source]` or `[settings.target]`: one side, as a pre-trained model knows it."""
 
     language: str = ""  # targman's code, such as syr; it supplies whatever is left empty below
-    code: str = ""  # the checkpoint's code, such as syr_Syrc; "none" leaves it out
+    # The checkpoint's code, such as syr_Syrc. "own" is its tokenizer's; "none" leaves it out.
+    code: str = ""
     donor: str = ""  # the known language whose row a new code starts from, such as arb_Arab
     new_pieces: int = bounded(2000, 0, 100_000)  # subwords to learn if the script is unknown
 

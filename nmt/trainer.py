@@ -4,8 +4,9 @@ import dataclasses
 import functools
 import math
 import shutil
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,11 +15,12 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from targman import progress
-from targman.engine import TrainingData
+from targman.engine import Pairs, TrainingData
 from targman.errors import UserError
 from targman.files import atomic_path, write_json
 from targman.nmt.batches import Feed
 from targman.nmt.curve import plot_curve
+from targman.nmt.decoder import NeuralDecoder
 from targman.nmt.examples import Examples, prepare_start
 from targman.nmt.export import export
 from targman.nmt.hardware import choose_hardware
@@ -27,7 +29,7 @@ from targman.nmt.network import open_network
 from targman.nmt.optimizers import learning_rate
 from targman.nmt.settings import Settings
 from targman.nmt.team import START, STATE, team
-from targman.nmt.validation import Validator
+from targman.nmt.validation import Quality, Validator
 
 _LOSS_POINTS = 200
 _SECONDS_BETWEEN_NOTES = 30
@@ -62,7 +64,7 @@ def train(data: TrainingData, settings: Settings, folder: Path, work: Path) -> d
     for leftover in [*work.glob(".partial-*"), *work.glob("validation-*")]:
         shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
     if not start.exists():
-        prepare_start(data, settings, start)
+        prepare_start(data, settings, start, _prepare)
     if not settings.updates:
         network = open_network(start, settings, data.seed)
         export(network, start, folder, settings.quantization)
@@ -72,7 +74,7 @@ def train(data: TrainingData, settings: Settings, folder: Path, work: Path) -> d
     feed = Feed(
         examples.draw, data.seed, settings.batch_tokens, hardware.pass_tokens, hardware.processes
     )
-    validator = Validator(data, settings, start)
+    validator = Validator(data, settings)
     try:
         with team(work, settings, hardware, data.seed) as (learner, share):
             run = _Run(learner, feed, validator, settings, work)
@@ -88,7 +90,7 @@ def train(data: TrainingData, settings: Settings, folder: Path, work: Path) -> d
         ) from None
     averaged = run.take_best_weights()
     export(learner.network, start, folder, settings.quantization)
-    layout = validator.choose_decoding(folder)
+    layout = validator.choose_decoding(_open_on_cpu(folder, settings))
     layout.save(folder)
     learner.network.save_checkpoint(folder)
     history = run.history
@@ -105,8 +107,22 @@ def train(data: TrainingData, settings: Settings, folder: Path, work: Path) -> d
         "tokens_per_second": round(history.tokens / history.seconds),
         "weights_from_updates": averaged,
         "length_penalty": layout.length_penalty,
+        "versions": list(layout.tags),
         "default_version": layout.version,
     }
+
+
+def _prepare(pairs: Pairs, versions: Sequence[str], settings: Settings, start: Path) -> None:
+    if settings.base:
+        from targman.nmt.checkpoints import prepare
+    else:
+        from targman.nmt.scratch import prepare
+    prepare(pairs, versions, settings, start)
+
+
+def _open_on_cpu(folder: Path, settings: Settings) -> NeuralDecoder:
+    """A decoder that leaves the GPU's memory to the training."""
+    return NeuralDecoder(folder, dataclasses.replace(settings, device="cpu"))
 
 
 class _Run:
@@ -181,7 +197,7 @@ class _Run:
 
     def _validate(self) -> None:
         history, settings = self.history, self._settings
-        quality = self._validator.measure(self._learner.network, first=not history.validations)
+        quality = self._measure(first=not history.validations)
         history.validations.append((history.update, quality.chrf, quality.bleu))
         progress.note(
             f"Update {history.update:,}: chrF {quality.chrf:.1f}, BLEU {quality.bleu:.1f}"
@@ -194,6 +210,13 @@ class _Run:
         since = sum(update > history.best(1)[0] for update, *_ in history.validations)
         if not history.stopped and 0 < settings.patience <= since:
             history.stopped = "patience"
+
+    def _measure(self, *, first: bool = False) -> Quality:
+        """Export the present weights and judge that, so that validation sees what users will."""
+        with tempfile.TemporaryDirectory(prefix="validation-", dir=self._work) as name:
+            network, folder = self._learner.network, Path(name)
+            export(network, self._work / START, folder, self._settings.quantization)
+            return self._validator.judge(_open_on_cpu(folder, self._settings), first=first)
 
     def _kept(self, update: int) -> Path:
         return self._work / f"weights-{update}.safetensors"
@@ -218,7 +241,7 @@ class _Run:
                 (load_file(self._kept(update)) for update in best),
             )
             self._learner.set_weights({name: total / len(best) for name, total in sums.items()})
-            quality = self._validator.measure(self._learner.network)
+            quality = self._measure()
             progress.note(
                 f"Mean of the best {len(best)}: chrF {quality.chrf:.1f}, BLEU {quality.bleu:.1f}"
             )

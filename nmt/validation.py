@@ -1,9 +1,7 @@
 """Judging weights by their translations of the tuning set, made as a user would get them."""
 
 import dataclasses
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from sacrebleu.metrics import BLEU, CHRF
@@ -12,8 +10,6 @@ from targman.engine import Query, TrainingData
 from targman.errors import UserError
 from targman.nmt.codec import Layout
 from targman.nmt.decoder import Candidate, NeuralDecoder, ranked
-from targman.nmt.export import export
-from targman.nmt.network import Network
 from targman.nmt.settings import Settings
 
 _LENGTH_PENALTIES = (1.0, 1.2, 0.8, 1.5, 0.6, 2.0, 3.0)  # the first of equals wins
@@ -30,8 +26,8 @@ class Quality(NamedTuple):
 class Validator:
     """Translates the tuning set or, if there is none, a few training sources."""
 
-    def __init__(self, data: TrainingData, settings: Settings, start: Path) -> None:
-        self._settings, self._start, self._words = settings, start, data.words
+    def __init__(self, data: TrainingData, settings: Settings) -> None:
+        self._settings, self._words = settings, data.words
         self.held_out = bool(data.tune_sources)
         sources = data.tune_sources or data.train.sources[:20]
         references = data.tune_references or [[target] for target in data.train.targets[:20]]
@@ -47,12 +43,9 @@ class Validator:
         self._chrf = CHRF(references=columns)
         self._bleu = BLEU(tokenize="none", force=True, references=columns)
 
-    def measure(self, network: Network, *, first: bool = False) -> Quality:
+    def judge(self, decoder: NeuralDecoder, *, first: bool = False) -> Quality:
         """The quality of greedy translations. The `first` validation stops if they are empty."""
-        with tempfile.TemporaryDirectory(prefix="validation-", dir=self._start.parent) as name:
-            export(network, self._start, Path(name), self._settings.quantization)
-            decoder = self._open(Path(name))
-            best = [beam[0] for beam in decoder.search(self._queries(""), 1, free=True)]
+        best = [beam[0] for beam in decoder.search(self._queries(""), 1, free=True)]
         lines = self._lines(decoder, best)
         if first and sum(not line for line in lines) >= _MOSTLY * len(lines):
             raise UserError(f"the model writes empty lines: {_cause(best, decoder.codec.layout)}")
@@ -60,9 +53,8 @@ class Validator:
             self._chrf.corpus_score(lines, None).score, self._bleu.corpus_score(lines, None).score
         )
 
-    def choose_decoding(self, folder: Path) -> Layout:
-        """The exported model's layout, with the default version and length penalty of best BLEU."""
-        decoder = self._open(folder)
+    def choose_decoding(self, decoder: NeuralDecoder) -> Layout:
+        """The model's layout, with the default version and length penalty of best BLEU."""
         given = self._settings.length_penalty
         penalties = _LENGTH_PENALTIES if given is None else (given,)
         versions = decoder.versions or ("",)
@@ -76,10 +68,6 @@ class Validator:
                 scores[version, penalty] = self._bleu.corpus_score(lines, None).score
         version, penalty = max(scores, key=scores.__getitem__)
         return dataclasses.replace(decoder.codec.layout, version=version, length_penalty=penalty)
-
-    def _open(self, folder: Path) -> NeuralDecoder:
-        # The GPU's memory belongs to the training.
-        return NeuralDecoder(folder, dataclasses.replace(self._settings, device="cpu"))
 
     def _queries(self, version: str) -> list[Query]:
         return [Query(source, version=version) for source in self._sources]
