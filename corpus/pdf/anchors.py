@@ -37,8 +37,8 @@ class Look(NamedTuple):
     style: Style
     form: str  # such as `9`, `9:9` or `(9)`
     place: str  # line, word or glued
-    before: str  # the Unicode category of the last sign before it
-    after: str
+    before: str  # the punctuation before it
+    after: str  # the Unicode category of what follows
 
 
 @dataclass(slots=True)
@@ -68,8 +68,14 @@ def find_anchors(body: Body, breaks: Collection[int], skipped: Collection[int]) 
     """The verse numbers. A chapter may start at the `breaks` lines; `skipped` lines are no text."""
     candidates = list(_candidates(body, skipped))
     _mend_reversed(candidates)
+    full = [number for number in candidates if number.chapter]
+    _take_book_names(full, body)
+    in_full = sum(a.last + 1 == b.verse for a, b in pairwise(full)) > 0.3 * len(candidates)
     marks = sorted(breaks)
-    prior = [_ANCHOR - 4 * (number.look.place == "glued") for number in candidates]
+    prior = [
+        _ANCHOR - 4 * (number.look.place == "glued") - 8 * (in_full and not number.chapter)
+        for number in candidates
+    ]
     chain = _best_chain(candidates, prior, marks)
     if not chain:
         return []
@@ -95,18 +101,18 @@ def _candidates(body: Body, skipped: Collection[int]) -> Iterator[Anchor]:
                 if start < margin or not (verse or chapter):
                     continue
                 head = text[max(margin, start - 60) : start]
-                book = find_book(head) if chapter and 0 < start < 40 else None
+                sign = (head.rstrip() or before)[-1]
                 look = Look(
                     style,
                     f"{match['open'] or ''}{'9' + match['colon'] if chapter else ''}9{match['close']}",
-                    "line" if book else _place(head),
-                    unicodedata.category((head.rstrip() or before)[-1])[0],
+                    _place(head),
+                    sign if unicodedata.category(sign)[0] == "P" else "",
                     unicodedata.category((text[end : end + 9].lstrip() or "A")[0]),
                 )
                 first, last = sorted((verse, int(match["last"] or verse)))
                 if last - first <= _MOST_SKIPPED:
                     look = looks.setdefault(look, look)
-                    yield Anchor(at, 0 if book else start, end, chapter, first, last, look, book)
+                    yield Anchor(at, start, end, chapter, first, last, look)
         before = "." if at in skipped else text.rstrip() or before
 
 
@@ -126,6 +132,16 @@ def _place(before: str) -> str:
     if not before.strip(" ¶"):
         return "line"
     return "word" if unicodedata.category(before[-1]) in ("Zs", "Pd", "Ps", "Pi") else "glued"
+
+
+def _take_book_names(full: list[Anchor], body: Body) -> None:
+    """Where most lines start like `Gen 1:1`, the name is part of the anchor."""
+    books = [find_book(body.lines[n.line].text[: n.start]) if n.start < 40 else None for n in full]
+    if 2 * sum(map(bool, books)) > len(full):
+        for number, book in zip(full, books, strict=True):
+            if book:
+                number.book, number.start = book, 0
+                number.look = number.look._replace(place="line")
 
 
 def _mend_reversed(candidates: list[Anchor]) -> None:

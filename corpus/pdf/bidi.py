@@ -30,6 +30,7 @@ def reading_order(clusters: Sequence[str], right_to_left: bool) -> list[int]:
     order = list(range(len(codes)))
     if "R" not in codes and (not right_to_left or "L" in codes):
         return order
+    right_to_left &= codes.count("L") <= 3 * codes.count("R") or codes.count("L") < 20
     if not right_to_left and "L" in codes:
         for run in _IN_LEFT_TO_RIGHT.finditer(codes):
             inner = reading_order(clusters[run.start() : run.end()], True)

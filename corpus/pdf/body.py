@@ -16,6 +16,7 @@ SENTENCE_END = regex.compile(r"""[\p{Terminal_Punctuation}…\u2cf9-\u2cff·][\s
 _SMALL, _LARGE = 0.93, 1.12  # times the size of the text
 _NUMBER = re.compile(r"\d{1,5}")
 _PAGE_NUMBER = re.compile(r"\W*(\d{1,4}|[ivxlc]{1,7})(\s*/\s*\d+)?\W*")
+_HEAD_SIGNS = re.compile(r"^\d+ [-–—|·•]|[-–—|·•] \d+$")
 _NOTE_START = re.compile(r"[\d*†‡§¶+(\[]|\w\b")
 _NOTE_SIGN = re.compile(r"[*†‡§]+")
 
@@ -69,8 +70,21 @@ def find_body(pages: list[Page]) -> Body:
         _strip_margin(readable, side, body)
         readable = [page for page in readable if page]
     for page in readable:
+        _fit_columns(page)
         body.lines += _without_notes(page, body)
     return body
+
+
+def _fit_columns(page: list[Line]) -> None:
+    """Measure the columns again, now that no running head widens them."""
+    edges: dict[tuple[float, float], tuple[float, float]] = {}
+    for column in {line.column for line in page}:
+        for line in page:
+            if column[0] <= line.left and line.right <= column[1]:
+                left, right = edges.get(column, (line.left, line.right))
+                edges[column] = min(left, line.left), max(right, line.right)
+    for line in page:
+        line.column = edges.get(line.column, line.column)
 
 
 def _text_style(lines: Iterable[Line]) -> Style:
@@ -141,11 +155,15 @@ def _margin_rows(slot: list[_Edge], side: int, body: Body, is_outermost: bool) -
         return [
             edge
             for edge in slot
-            if (texts[edge.row[0].text] > 1 or side < 0 or not any(map(body.is_large, edge.row)))
+            if (texts[edge.row[0].text] > 1 or side < 0 or not _is_heading(edge, body))
             and (edge in recurring or edge.gap > 1.2 or all(map(body.is_styled, edge.row)))
             and not (side < 0 and _is_note(edge, body))
         ]
     return [edge for edge in slot if _stands_alone(edge, side, body)]
+
+
+def _is_heading(edge: _Edge, body: Body) -> bool:
+    return any(body.is_large(line) and not _HEAD_SIGNS.search(line.text) for line in edge.row)
 
 
 def _is_note(edge: _Edge, body: Body) -> bool:
@@ -157,11 +175,15 @@ def _is_note(edge: _Edge, body: Body) -> bool:
 def _stands_alone(edge: _Edge, side: int, body: Body) -> bool:
     """Whether a row is a page number, or a running head like another, whatever its height."""
     text = " ".join(line.text for line in edge.row)
+    number, last_word = str(edge.row[0].page), text.rpartition(" ")[2]
     if side > 0:
-        return edge.gap > 1.5 and text == str(edge.row[0].page) and not body.is_large(edge.row[0])
+        counts = number in (text.partition(" ")[0], last_word)
+        apart = edge.gap > 1.5 and not _is_heading(edge, body)
+        return (
+            counts and apart and (text == number or bool(edge.row[1:] or _HEAD_SIGNS.search(text)))
+        )
     if _PAGE_NUMBER.fullmatch(text):
-        return edge.gap > 1.2
-    last_word = text.rpartition(" ")[2]
+        return edge.gap > 1.2 or text == number
     return edge.gap > 3 and len(text) < 60 and last_word.isdecimal() and len(edge.page) > 1
 
 

@@ -18,6 +18,12 @@ _MAX_DEPTH = 24
 _MAX_CHANNELS = 64
 
 Row = list[Word]
+Edges = tuple[float, float]  # left and right
+
+
+class _Part(NamedTuple):
+    words: list[Word]
+    is_full_width: bool = True
 
 
 class _Channel(NamedTuple):
@@ -38,18 +44,22 @@ def find_rows(words: list[Word]) -> list[Row]:
     return [sorted(row, key=lambda word: word.left + word.right) for row in rows]
 
 
-def find_columns(words: list[Word], right_to_left: bool, depth: int = 0) -> Iterator[list[Word]]:
-    """Blocks of words that read from top to bottom, in the order to read them."""
+def find_columns(
+    words: list[Word], right_to_left: bool, edges: Edges | None = None, depth: int = 0
+) -> Iterator[tuple[list[Word], Edges]]:
+    """Blocks of words that read from top to bottom, in reading order, with their columns' edges."""
     if not words:
         return
+    edges = edges or (min(word.left for word in words), max(word.right for word in words))
     rows = find_rows(words)
     em = median(word.size for word in words)
     for channel in _channels(rows, em) if depth < _MAX_DEPTH else []:
         if parts := _split(rows, channel, em, right_to_left):
             for part in parts:
-                yield from find_columns(part, right_to_left, depth + 1)
+                width = edges if part.is_full_width else None
+                yield from find_columns(part.words, right_to_left, width, depth + 1)
             return
-    yield words
+    yield words, edges
 
 
 def _channels(rows: list[Row], em: float) -> list[_Channel]:
@@ -76,7 +86,7 @@ def _channels(rows: list[Row], em: float) -> list[_Channel]:
     return found[:_MAX_CHANNELS]
 
 
-def _split(rows: list[Row], channel: _Channel, em: float, right_to_left: bool) -> list[list[Word]]:
+def _split(rows: list[Row], channel: _Channel, em: float, right_to_left: bool) -> list[_Part]:
     """The parts that a channel makes, in reading order; none if it is no gutter."""
     inside = rows[channel.first : channel.end]
     middle = (channel.left + channel.right) / 2
@@ -109,7 +119,8 @@ def _split(rows: list[Row], channel: _Channel, em: float, right_to_left: bool) -
         first, second = (median(word.order for word in side) for side in sides)
         if not by_column or second < first:
             sides.reverse()
-    return [_flat(rows[: channel.first]), *sides, _flat(rows[channel.end :])]
+    above, below = _Part(_flat(rows[: channel.first])), _Part(_flat(rows[channel.end :]))
+    return [above, *(_Part(side, is_full_width=False) for side in sides), below]
 
 
 def _flat(rows: list[Row]) -> list[Word]:
@@ -119,7 +130,7 @@ def _flat(rows: list[Row]) -> list[Word]:
 def _is_column(rows: list[Row], em: float) -> bool:
     text = [word for word in _flat(rows) if word.has_letters]
     width = max((w.right for w in text), default=0) - min((w.left for w in text), default=0)
-    return width >= _MIN_COLUMN * em or (bool(text) and len(rows) == 1)
+    return width >= _MIN_COLUMN * em or (len(rows) == 1 and any(w.size >= em for w in text))
 
 
 def _follows_numbers(rows: list[Row], channel: _Channel, em: float, right_to_left: bool) -> bool:
@@ -143,7 +154,7 @@ def _aligned(edges: list[float], em: float) -> int:
     return best
 
 
-def _stacked(rows: list[Row], em: float) -> list[list[Word]]:
+def _stacked(rows: list[Row], em: float) -> list[_Part]:
     """A cut across the page, at a wide gap where one part is drawn wholly before the other.
 
     This sets apart a title that stands over the columns without crossing their gutter.
@@ -158,5 +169,5 @@ def _stacked(rows: list[Row], em: float) -> list[list[Word]]:
         wide = rows[cut][0].y - rows[cut - 1][0].y > 1.5 * em
         apart = top_last < low_first or low_last < top_first
         if wide and apart and min(top_last, low_last) >= 0:
-            return [_flat(rows[:cut]), _flat(rows[cut:])]
+            return [_Part(_flat(rows[:cut])), _Part(_flat(rows[cut:]))]
     return []

@@ -2,11 +2,14 @@
 
 import re
 import unicodedata
+from functools import cached_property
+from io import BytesIO
 from typing import Any
 
-from pdfminer.pdffont import PDFUnicodeNotDefined
+import regex
+from pdfminer.pdffont import PDFUnicodeNotDefined, TrueTypeFont
 from pdfminer.pdfinterp import PDFResourceManager
-from pdfminer.pdftypes import PDFStream, dict_value, list_value, resolve1
+from pdfminer.pdftypes import PDFObjRef, PDFStream, dict_value, list_value, resolve1
 
 from targman.corpus.pdf.document import LimitError
 
@@ -15,6 +18,7 @@ MAX_FONT_CODES = 1 << 20
 
 _PRESENTATION_FORMS = re.compile("[\ufb00-\ufdef\ufe70-\ufefc]")
 _NO_CHARACTER = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\uf8ff\ufffd-\uffff]")
+_MARK = regex.compile(r"\p{M}")
 _RANGES = re.compile(rb"begin(?:bf|cid)range(.*?)(?:end(?:bf|cid)range|\Z)", re.DOTALL)
 _RANGE = re.compile(rb"<(\w+)>\s*<(\w+)>\s*(?:<\w*>|\[[^][]*\]|\d+)")
 
@@ -35,12 +39,37 @@ class Font(dict[int, tuple[str, float]]):
         self.name = str(self._font.fontname).rpartition("+")[2]  # without the subset's tag
         self.codes = self._font.decode
         self.single_byte = not self._font.is_multibyte()
+        self._spec = spec
+
+    @cached_property
+    def _embedded(self) -> dict[int, str]:
+        """The characters that the embedded font's own table gives, where codes are glyph ids."""
+        descendants = list_value(self._spec.get("DescendantFonts", []))
+        if not descendants or isinstance(dict_value(descendants[0]).get("CIDToGIDMap"), PDFObjRef):
+            return {}
+        try:
+            program = BytesIO(resolve1(self._font.descriptor["FontFile2"]).get_data())
+            return TrueTypeFont(self.name, program).create_unicode_map().cid2unichr
+        except Exception:  # no font, no table in it, or a damaged one
+            return {}
+
+    @cached_property
+    def _has_blank_marks(self) -> bool:
+        """Whether marks are mapped to nothing, and letters to the first cluster each stood in."""
+        given = getattr(getattr(self._font, "unicode_map", None), "cid2unichr", {})
+        blank = [code for code, text in given.items() if not text]
+        return any(_MARK.match(self._embedded.get(code, "")) for code in blank)
 
     def __missing__(self, code: int) -> tuple[str, float]:
         try:
             text = plain_text(self._font.to_unichr(code))
         except (PDFUnicodeNotDefined, ValueError):
             text = UNKNOWN
+        if text in ("", UNKNOWN) and code in self._embedded:
+            own = plain_text(self._embedded[code])
+            text = own if text or self._has_blank_marks else text
+        elif len(text) > 1 and self._has_blank_marks:
+            text = plain_text(self._embedded.get(code, "")) or _MARK.sub("", text)
         self[code] = text, self._font.char_width(code)
         return self[code]
 

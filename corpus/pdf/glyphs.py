@@ -29,7 +29,7 @@ class Glyph(NamedTuple):
     right: float
     y: float
     size: float
-    font: str
+    font: str  # with its colour
 
 
 @dataclass
@@ -53,6 +53,8 @@ class _State:
     stretch: float = 100.0
     leading: float = 0.0
     rise: float = 0.0
+    ink: str = ""  # the colour, unless it is black
+    mode: float = 0.0  # 2 also strokes the outline, for a false bold
 
 
 _SETTERS = {
@@ -61,6 +63,7 @@ _SETTERS = {
     b"Tz": "stretch",
     b"TL": "leading",
     b"Ts": "rise",
+    b"Tr": "mode",
 }
 
 
@@ -147,6 +150,8 @@ class _Painter:
                 self.curves += 1
             elif operator in _SETTERS:
                 setattr(self.state, _SETTERS[operator], operands[-1])
+            elif operator in (b"g", b"rg", b"k", b"sc", b"scn"):
+                self.state.ink = _ink(operands)
             elif operator == b"TD":
                 self.state.leading = -operands[1]
                 self.move(*operands)
@@ -183,6 +188,7 @@ class _Painter:
         size = round(abs(_upright(c, d, angle)[1] * state.size), 2)
         visible = abs(turns - round(turns)) < 0.05 and 1 <= size < 1000
         glyphs = self.glyphs[angle] if visible else []
+        face = f"{font.name}{' bold' * (state.mode == 2)}{state.ink}"
         stretch = state.stretch / 100
         em, at = state.size * stretch, self.advance
         for item in items:
@@ -196,7 +202,7 @@ class _Painter:
                 text, width = font[code]
                 left = x + at * scale
                 right = left + width * em * scale
-                glyphs.append(Glyph(text, left, right, y + at * slope, size, font.name))
+                glyphs.append(Glyph(text, left, right, y + at * slope, size, face))
                 at += width * em + state.char_space * stretch
                 if code == 32 and font.single_byte:
                     at += state.word_space * stretch
@@ -235,6 +241,11 @@ class _Painter:
         self.state.matrix = mult_matrix(matrix, outside.matrix)
         self.run(self.unpack(stream), dict_value(stream.get("Resources", resources)), depth + 1)
         self.state = outside
+
+
+def _ink(colour: list[Any]) -> str:
+    black = not any(colour[:3]) and colour[3:] in ([], [1.0])
+    return "" if black else f" {colour}"
 
 
 def _matrix(numbers: Any) -> Matrix:

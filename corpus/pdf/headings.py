@@ -8,7 +8,7 @@ from targman.corpus.books import find_book
 from targman.corpus.pdf.body import SENTENCE_END, Body
 
 _NUMERAL = r"(?P<number>\d{1,3}|[IVXLC]{1,8})"
-_CHAPTER = re.compile(rf"\W*(?P<label>(?:\d )?(?:[^\s\d,;:]+ ){{0,4}}?){_NUMERAL}\W*")
+_CHAPTER = re.compile(rf"\W*(?P<label>(?:\d )?(?:[^\s\d,;:.!?]+ ){{0,4}}?|\w+\. ){_NUMERAL}\W*")
 _TITLED_CHAPTER = re.compile(rf"(?P<label>[^\s\d]+ ){_NUMERAL}[\s.:—–-]+\D+")
 _ROMAN = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100}
 _LONGEST_HEADING = 4  # lines
@@ -39,7 +39,9 @@ def find_chapters(body: Body) -> dict[int, Chapter]:
         if label:
             in_series = not numbers[label].isdisjoint((number - 1, number + 1))
             alone = body.opens_column(at) or body.has_space_above(at) or is_centred(body, at)
-            fits = body.is_styled(line) or in_series or (alone and not label.islower())
+            plausible = in_series or (alone and not label.islower())
+            fits = body.is_styled(line) or (plausible and line.indent + line.room > 2)
+            fits &= not label[0].isdecimal() or find_book(label) is not None
         else:
             fits = body.is_large(line) or is_centred(body, at) or body.has_space_above(at)
         if fits:
@@ -55,9 +57,9 @@ def _value(numeral: str) -> int:
 
 
 def is_centred(body: Body, at: int) -> bool:
-    """Whether a line has like margins, or is all that its block holds."""
+    """Whether a line has like margins."""
     line = body.lines[at]
-    return line.indent > 1.5 and abs(line.indent - line.room) < 1
+    return line.indent > 0.5 and abs(line.indent - line.room) < min(line.indent / 3, 1)
 
 
 def stands_out(body: Body, at: int) -> bool:
@@ -82,12 +84,14 @@ def find_headings(body: Body, numbered: set[int], opening: set[int]) -> set[int]
     """
     lines = body.lines
     headings = {at for at, line in enumerate(lines) if at not in numbered and body.is_large(line)}
+    loose = sum(at - 1 not in numbered and body.has_space_above(max(at - 1, 0)) for at in opening)
+    spaced_verse = loose > len(opening) / 4  # its lines stand apart just as headings do
     for end in sorted(opening | headings):
         start = end
         while end - start < _LONGEST_HEADING and start > 0 and start - 1 not in numbered:
             start -= 1
             if not body.is_styled(lines[start]):
-                if start == end - 1 and _is_plain_heading(body, start):
+                if start == end - 1 and _is_plain_heading(body, start, spaced_verse):
                     headings.add(start)
                 break
             if _is_apart(body, start):
@@ -95,15 +99,17 @@ def find_headings(body: Body, numbered: set[int], opening: set[int]) -> set[int]
     return headings
 
 
-def _is_plain_heading(body: Body, at: int) -> bool:
+def _is_plain_heading(body: Body, at: int, spaced_verse: bool) -> bool:
     """A short line in the type of the text, with space above it and no full stop."""
     line = body.lines[at]
-    if SENTENCE_END.search(line.text) or line.indent + line.room < 2:
+    if SENTENCE_END.search(line.text):
         return False
     follows_sentence = at == 0 or SENTENCE_END.search(body.lines[at - 1].text)
     if body.has_space_above(at):
-        return bool(follows_sentence) or is_centred(body, at)
-    return body.opens_column(at) and bool(follows_sentence) and is_centred(body, at)
+        return bool(follows_sentence) or is_centred(body, at) or not spaced_verse
+    return (
+        body.opens_column(at) and is_centred(body, at) and bool(follows_sentence or line.room > 3)
+    )
 
 
 def find_title(texts: list[str]) -> str | None:

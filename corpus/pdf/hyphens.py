@@ -38,6 +38,9 @@ class Joiner:
         self._firsts = Counter(first for first, _ in self._compounds)
         self._seconds = Counter(second for _, second in self._compounds)
         # Some typesetters break words with a sign of their own; some never break them.
+        ends = Counter(line[-1] for line, _ in broken)
+        self._own_signs = {s for s, n in ends.items() if s != "-" and n == self._text.count(s)}
+        self._is_rare = len(broken) < 0.03 * len(lines)
         self._breaks = Counter(sign for sign, a, b in halves if self._words[a + b] > 0)
         self._kept = Counter(sign for sign, a, b in halves if self._compounds[a, b])
 
@@ -59,13 +62,13 @@ class Joiner:
             return sign == _SOFT
         first, second = halves
         whole, compound = self._words[first + second], self._compounds[halves]
-        if sign != "-" and self._text.count(sign) == self._text.count(f"{sign}\n"):
-            return True
+        if self._own_signs:
+            return sign in self._own_signs
         if whole > 0 or compound:
             return whole > compound
         if following[0].isupper() and not line[-2].isupper():
             return False
-        if self._breaks[sign] <= self._kept[sign] and (self._kept or self._breaks):
+        if self._breaks[sign] <= self._kept[sign] and (self._kept or self._breaks or self._is_rare):
             return False
         known = self._words[first] > 0, self._words[second] > 0
         if not self._breaks:
@@ -76,11 +79,17 @@ class Joiner:
         """A line may break beside a dash that has no space there."""
         if _DASH.match(line[-1]) and line[-2:-1].strip():
             return not (line[-1] in _HYPHENS or self._is_closed(line[-1]))
-        return not (_DASH.match(following) and self._is_closed(following[0]))
+        if _DASH.match(line[-1]):
+            return not self._is_closed(line[-2:])
+        dash = following[0]
+        return dash in _HYPHENS or not (_DASH.match(dash) and self._is_closed(dash))
 
     def _is_closed(self, dash: str) -> bool:
         if dash not in self._closed:
-            self._closed[dash] = 2 * self._text.count(f"{dash} ") < self._text.count(dash)
+            inside = self._text.count(dash) - self._text.count(f"{dash}\n")
+            self._closed[dash] = 2 * self._text.count(
+                f"{dash} "
+            ) < inside or inside == 0 == dash.count(" ")
         return self._closed[dash]
 
 

@@ -1,6 +1,5 @@
 """A column's words as lines of text in reading order, with the type that each part is set in."""
 
-import re
 from bisect import bisect_left, insort
 from collections import Counter
 from dataclasses import dataclass
@@ -14,7 +13,6 @@ from targman.corpus.pdf.columns import Row, find_columns, find_rows
 from targman.corpus.pdf.words import SPACE_GAP, Word
 
 INITIAL_SIZE = 1.45  # times the text's size, from which a number or a letter is a drop cap
-_STRETCH = re.compile("\u0640+(?![\u0300-\u036f\u064b-\u0670\u0730-\u074a])")  # bare kashidas
 _SUPERSCRIPTS = dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789", strict=True))
 
 
@@ -80,8 +78,7 @@ def find_lines(
         sides = Counter(direction(word.clusters[0]) for word in words)
         right_to_left = sides["R"] > sides["L"]
     lines = []
-    for column in find_columns(words, right_to_left):
-        edges = min(word.left for word in column), max(word.right for word in column)
+    for column, edges in find_columns(words, right_to_left):
         for main, row in _gather(column, right_to_left):
             if runs := _read(row, main, right_to_left, brackets):
                 left, right = min(w.left for w in row), max(w.right for w in row)
@@ -112,7 +109,7 @@ def _gather(words: list[Word], right_to_left: bool) -> list[tuple[Word, Row]]:
     for row in sorted(rows, key=lambda row: -sum((w.right - w.left) * w.size**3 for w in row)):
         place(row)
     for initial in initials:
-        reach = slice(*(bisect_left(heights, initial.y + dy) for dy in (-initial.size, em)))
+        reach = slice(*(bisect_left(heights, initial.y + dy) for dy in (-0.78 * initial.size, em)))
         rows = [lines[y][1] for y in heights[reach]]
         if beside := [row for row in rows if _wraps(row, initial, em, right_to_left)]:
             beside[0].append(initial)
@@ -162,7 +159,7 @@ def _read(row: Row, main: Word, right_to_left: bool, brackets: Brackets) -> list
     order = reading_order(clusters, right_to_left)
     brackets.mend(clusters, order)
     runs = [
-        (_STRETCH.sub("", "".join([clusters[at] for at in run])), style)
+        ("".join([clusters[at] for at in run]), style)
         for style, run in groupby(order, styles.__getitem__)
     ]
     return [run for run in runs if run[0]] if any(text.strip() for text, _ in runs) else []
@@ -170,9 +167,14 @@ def _read(row: Row, main: Word, right_to_left: bool, brackets: Brackets) -> list
 
 def _is_spaced(left: Word, right: Word) -> bool:
     gap = (right.left - left.right) / min(left.size, right.size)
-    if left.space_right or right.space_left:
+    if (
+        2 * left.space_right < right.left + right.right
+        or 2 * right.space_left > left.left + left.right
+    ):
         return True
     if left.has_letters and right.has_letters:
         initial = max(left.size, right.size) >= INITIAL_SIZE * min(left.size, right.size)
         return gap >= (1.0 if initial and _is_initial(left) else left.gap)
-    return gap >= (left.gap if (left.font, left.size) == (right.font, right.size) else SPACE_GAP)
+    numbered = left.clusters[-1].isdecimal() or right.clusters[0].isdecimal()
+    restyled = left.size != right.size or (numbered and left.font != right.font)
+    return gap >= (SPACE_GAP if restyled else left.gap)

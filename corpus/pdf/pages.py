@@ -13,7 +13,7 @@ from targman.corpus.pdf.document import LimitError, open_pages
 from targman.corpus.pdf.fonts import UNKNOWN, Font
 from targman.corpus.pdf.glyphs import Drawing, draw
 from targman.corpus.pdf.lines import Line, find_lines
-from targman.corpus.pdf.words import find_words
+from targman.corpus.pdf.words import Word, find_words, is_nameless_mark
 from targman.errors import UserError
 from targman.text.profile import Profile
 
@@ -28,7 +28,7 @@ def read_pages(path: Path, profile: Profile) -> list[Page]:
     fonts: dict[int, Font] = {}
     brackets = Brackets()
     pages: list[Page] = []
-    damaged, pictures = [], []
+    damaged, pictures, unmarked = [], [], []
     with open_pages(path) as sources:
         areas = [abs((x1 - x0) * (y1 - y0)) for x0, y0, x1, y1 in (s.mediabox for s in sources)]
         for number, source in enumerate(progress.track(sources, path.name, len(sources)), 1):
@@ -40,10 +40,18 @@ def read_pages(path: Path, profile: Profile) -> list[Page]:
             except Exception:  # pdfminer fails in many ways on a damaged page
                 damaged.append(number)
                 continue
-            if _has_no_text_layer(drawing):
+            words = find_words(drawing.glyphs)
+            if _has_no_text_layer(drawing, words):
                 pictures.append(number)
             else:
-                pages[-1] = find_lines(find_words(drawing.glyphs), number, right_to_left, brackets)
+                pages[-1] = find_lines(words, number, right_to_left, brackets)
+                if sum(map(is_nameless_mark, drawing.glyphs)) > 2:
+                    unmarked.append(number)
+    if unmarked:
+        progress.warn(
+            f"{path}, {name_pages(unmarked)}: the file does not say what some marks are, "
+            "so marks and dotted letters may be wrong; export it with another program"
+        )
     fault = "no usable text layer"
     if _is_other_script((line for page in pages for line in page or []), profile, 0.02):
         # Older fonts put one script's shapes on another's codes.
@@ -54,10 +62,9 @@ def read_pages(path: Path, profile: Profile) -> list[Page]:
         obstacle = ocr.obstacle(profile)
         read = {} if obstacle else ocr.read(path, {n: areas[n - 1] for n in pictures}, profile)
         for number in pictures:
-            words = read.get(number)
-            pages[number - 1] = (
-                None if words is None else find_lines(words, number, right_to_left, Brackets())
-            )
+            pages[number - 1] = None
+            if (seen := read.get(number)) is not None:
+                pages[number - 1] = find_lines(seen, number, right_to_left, Brackets())
         if done := [number for number in pictures if pages[number - 1]]:
             progress.warn(f"{path}, {name_pages(done)}: read by OCR, so proofread the text")
         if lost := [number for number in pictures if pages[number - 1] is None]:
@@ -82,12 +89,12 @@ def name_pages(numbers: Iterable[int]) -> str:
     return f"page{'s' * (len(ordered) > 1)} {listed}"
 
 
-def _has_no_text_layer(drawing: Drawing) -> bool:
+def _has_no_text_layer(drawing: Drawing, words: list[Word]) -> bool:
     """True for a scan, for text drawn as outlines, and for a font without a Unicode map."""
     count = len(drawing.glyphs)
     if count < 100 and (drawing.picture_share > 0.4 or drawing.curves > 2000):
         return True
-    unknown = sum(glyph.text == UNKNOWN and glyph.right > glyph.left for glyph in drawing.glyphs)
+    unknown = sum(word.clusters.count(UNKNOWN) for word in words)
     return unknown > 0.2 * count
 
 

@@ -32,6 +32,7 @@ class Section:
 
     number: int  # 0 if it is not printed
     book: str | None  # if a title or heading names it here
+    is_titled: bool = False  # the name is a title, which a section heading (`Ruth`) cannot be
     after_gap: bool = False  # pages just before it were not read
     cuts: list[Cut] = field(default_factory=list)
 
@@ -73,7 +74,7 @@ class _Cutter:
         apart = body.is_styled(line) or body.has_space_above(at) or body.opens_column(at)
         if not apart or (SENTENCE_END.search(line.text) and not body.is_styled(line)):
             return False
-        return not line.runs[0][1].raised and find_book(line.text) is not None
+        return not (line.runs[0][1].raised or line.text.islower() or not find_book(line.text))
 
     def sections(self) -> Iterator[Section]:
         section = Section(0, None)
@@ -141,7 +142,9 @@ class _Cutter:
         book = anchor.book or heading.book or find_title(named)
         if marks and marks[-1] in titles and not heading.book and len(marks) == 1:
             heading = Chapter(0, None)  # a title that ends in its number
-        section = Section(anchor.chapter or heading.number, book, gap is not None)
+        large = [self.body.lines[at].text for at in above if self._is_large(at)]
+        titled = bool(anchor.book or heading.book or (book and book == find_title(large)))
+        section = Section(anchor.chapter or heading.number, book, titled, gap is not None)
         openers = marks[-1:] or above[-1:]
         if anchor.verse == 2 and not anchor.chapter and (openers or span.start == 0):
             at = openers[0] if openers else -1
@@ -167,7 +170,7 @@ def _books(sections: list[Section], body: Body) -> list[Book]:
     books: list[Book] = []
     last = Section(0, None)
     for section in sections:
-        follows = 0 < last.number < section.number <= last.number + 1
+        follows = 0 < last.number == section.number - 1 and not section.is_titled
         named = section.book or (None if follows else _running_title(section, body))
         goes_back = 0 < section.number <= last.number and not _continues(last, section)
         renamed = bool(books) and named not in (None, books[-1].code) and not follows

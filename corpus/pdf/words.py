@@ -1,9 +1,11 @@
 """Glyphs to words: marks join their letters first, and only then are spaces inferred."""
 
+import math
 import unicodedata
 from bisect import bisect_left
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from statistics import median
 
 from targman.corpus.pdf.bidi import direction
@@ -15,6 +17,7 @@ SPACE_GAP = 0.13
 _GAP_BESIDE_SPACES = 0.45
 _MARK_REACH = 0.6  # ems between a mark and its letter's box
 _MARK_HEIGHT = 1.0
+_KASHIDA = "\u0640"
 
 # Typesetters without combining glyphs draw these over a letter.
 _ACCENTS = dict(
@@ -37,8 +40,8 @@ class Word:
     size: float
     font: str
     order: int  # of drawing
-    space_left: bool = False  # whether the file draws a space on that side
-    space_right: bool = False
+    space_left: float = -math.inf  # the middle of the nearest space drawn on that side
+    space_right: float = math.inf
     gap: float = SPACE_GAP  # ems to the next word that count as a space
 
     @property
@@ -49,7 +52,8 @@ class Word:
 
 def find_words(glyphs: list[Glyph]) -> list[Word]:
     """The words of a page, in drawing order."""
-    clusters = _attach_marks(_combine_accents(_without_overprints(glyphs)))
+    glyphs = _without_echoes(_without_overprints(glyphs))
+    clusters = _without_stretching(_attach_marks(_combine_accents(glyphs)))
     spaces = [glyph for glyph in clusters if glyph.text.isspace()]
     gap = (
         _GAP_BESIDE_SPACES if len(spaces) > len(clusters) / 20 else SPACE_GAP + _tracking(clusters)
@@ -64,7 +68,7 @@ def find_words(glyphs: list[Glyph]) -> list[Word]:
             and word.font == font
             and word.size == size
             and abs(y - word.y) < 0.25 * size
-            and -0.6 * size < left - word.right < gap * size
+            and -0.6 * size < left - word.right < SPACE_GAP * size
             and right > word.left + 0.01
             and left >= word.left - 0.1 * size
         ):
@@ -94,9 +98,13 @@ def _note_spaces(words: list[Word], glyphs: list[Glyph]) -> None:
     for word in words:
         if middles := rows.get(round(word.y), []):
             at = bisect_left(middles, (word.left + word.right) / 2)
-            reach = 0.5 * word.size
-            word.space_left = at > 0 and word.left - middles[at - 1] < reach
-            word.space_right = at < len(middles) and middles[at] - word.right < reach
+            word.space_left = middles[at - 1] if at else -math.inf
+            word.space_right = middles[at] if at < len(middles) else math.inf
+
+
+def is_nameless_mark(glyph: Glyph) -> bool:
+    """Whether a glyph is a mark, or a letter's dots, that the file gives no character for."""
+    return glyph.right <= glyph.left and glyph.text in ("", UNKNOWN)
 
 
 def _without_overprints(glyphs: list[Glyph]) -> list[Glyph]:
@@ -111,10 +119,46 @@ def _without_overprints(glyphs: list[Glyph]) -> list[Glyph]:
             if twin and abs(twin.left - left) < 0.06 * size:
                 continue
             seen[text, column, row] = glyph
-        elif right <= left and text == UNKNOWN:
-            continue  # a part of a letter, such as its dots
+        elif is_nameless_mark(glyph):
+            continue
         kept.append(glyph)
     return kept
+
+
+def _without_echoes(glyphs: list[Glyph]) -> list[Glyph]:
+    """Keep one of the glyphs that each give the text of their whole cluster, marks and all."""
+    kept = glyphs[:1]
+    for glyph in glyphs[1:]:
+        last = kept[-1]
+        if glyph.text == last.text and glyph.text[:1].isprintable() and not _is_mark(glyph.text):
+            if glyph.right <= glyph.left:
+                continue
+            if last.right <= last.left:
+                kept.pop()
+        kept.append(glyph)
+    return kept
+
+
+def _without_stretching(glyphs: list[Glyph]) -> list[Glyph]:
+    """Blank the kashidas that justify a page. A rare one is part of the text."""
+    nameless = {  # one that has no character shows itself by overlapping its own copies
+        (a.font, round(a.right - a.left, 1))
+        for a, b in pairwise(glyphs)
+        if a.text == UNKNOWN == b.text
+        and a.left < b.left < a.right - 0.05 * a.size
+        and abs(a.right - a.left - b.right + b.left) < 0.01
+    }
+    if nameless:
+        glyphs = [
+            g._replace(text="")
+            if g.text == UNKNOWN and (g.font, round(g.right - g.left, 1)) in nameless
+            else g
+            for g in glyphs
+        ]
+    count = sum(glyph.text == _KASHIDA for glyph in glyphs)
+    if count < max(5, len(glyphs) / 200):
+        return glyphs
+    return [glyph._replace(text="") if glyph.text == _KASHIDA else glyph for glyph in glyphs]
 
 
 def _combine_accents(glyphs: list[Glyph]) -> list[Glyph]:
@@ -164,7 +208,7 @@ def _attach_marks(glyphs: list[Glyph]) -> list[Glyph]:
         return bases
     neighbours = [(mark, max(at - 1, 0), min(at, len(bases) - 1)) for mark, at in marks]
     mark_first = 0 <= sum(
-        _misfit(mark, bases[before]) - _misfit(mark, bases[after])
+        _is_astray(mark, bases[before]) - _is_astray(mark, bases[after])
         for mark, before, after in neighbours
         if "R" in (direction(bases[before].text), direction(bases[after].text))
     )
@@ -188,6 +232,10 @@ def _leads(bases: list[Glyph], before: int, after: int) -> bool:
         if (side := direction(bases[at].text)) in ("L", "R"):
             return side == "R"
     return False
+
+
+def _is_astray(mark: Glyph, base: Glyph) -> bool:
+    return _distance(mark, base) > _MARK_REACH / 2 or not base.text[:1].isalpha()
 
 
 def _misfit(mark: Glyph, base: Glyph) -> float:
