@@ -67,8 +67,13 @@ class Decoder(Protocol):
     def honours_terms(self) -> bool:
         """Whether `Query.terms` has any effect."""
 
-    def decode(self, queries: Sequence[Query], n_best: int = 1) -> list[list[Hypothesis]]:
-        """For each query, one to `n_best` distinct translations, best first."""
+    def decode(
+        self, queries: Sequence[Query], n_best: int = 1, *, details: bool = True
+    ) -> list[list[Hypothesis]]:
+        """For each query, one to `n_best` distinct translations, best first.
+
+        Without `details`, the engine may leave out all but their text and score.
+        """
 
 
 class Engine(Protocol):

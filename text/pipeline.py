@@ -2,6 +2,7 @@
 
 import dataclasses
 import random
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,13 +12,15 @@ from typing import Literal, NamedTuple
 
 from targman.files import read_json, write_json
 from targman.settings import bounded
+from targman.text.affixes import Affixes, induce_affixes
 from targman.text.casing import Casing
 from targman.text.profile import get_profile
 from targman.text.spacing import Spacing
 from targman.text.subwords import BytePairs, join_pieces, learn_merges
-from targman.text.tokens import moses_splitter, split_tokens, straighten
+from targman.text.tokens import is_word, moses_splitter, split_tokens, straighten
 
 _CACHED_WORDS = 1 << 18
+_SPLIT_APOSTROPHE = re.compile(r"(?<=\w)' | '(?=\w)")
 
 
 @dataclass(frozen=True)
@@ -28,8 +31,13 @@ class TextSettings:
     # "none" leaves normalised text as it is, for a model that brings its own tokenizer.
     tokenize: Literal["words", "moses", "none"] = "words"
     case: Literal["true", "lower", "keep"] = "true"
-    segment: Literal["bpe", "none"] = "bpe"
+    segment: Literal["bpe", "affixes", "none"] = "bpe"
     merges: int = bounded(10_000, 0)
+    # For "affixes". Left out, they are the language's own, or else are found in the text.
+    prefixes: tuple[str, ...] | None = None
+    suffixes: tuple[str, ...] | None = None
+    # Without joiners a source reads the same whether or not its pieces were written apart.
+    joiners: bool = True
     dropout: float = bounded(0.0, 0, 1)  # subword dropout in training, drawn each epoch
 
 
@@ -56,11 +64,12 @@ class Pipeline:
         spacing: Spacing,
         casing: Casing,
         merges: Sequence[str] = (),
+        affixes: Affixes | None = None,
     ) -> None:
         self.language, self.settings = language, settings
         self.profile = get_profile(language)
         self._spacing, self._casing, self._merges = spacing, casing, merges
-        self._byte_pairs = BytePairs(merges)
+        self._byte_pairs, self._affixes = BytePairs(merges), affixes
         self._pieces = lru_cache(_CACHED_WORDS)(lambda word: " ".join(self._split(word)))
 
     @classmethod
@@ -73,11 +82,21 @@ class Pipeline:
         tokens = [plain._tokenize(line) for line in normal]
         if settings.case == "true":
             plain._casing = Casing.learn(tokens)
-        merges = []
-        if settings.segment == "bpe":
-            counts = Counter(word for line in tokens for word in plain._case(line))
-            merges = learn_merges(counts, settings.merges)
-        return cls(language, settings, Spacing.learn(normal), plain._casing, merges)
+        counts = Counter(word for line in tokens for word in plain._case(line))
+        merges = learn_merges(counts, settings.merges) if settings.segment == "bpe" else []
+        affixes = plain._learn_affixes(counts) if settings.segment == "affixes" else None
+        return cls(language, settings, Spacing.learn(normal), plain._casing, merges, affixes)
+
+    def _learn_affixes(self, counts: Counter[str]) -> Affixes:
+        def first_given(*choices: Sequence[str] | None, suffixes: bool) -> Sequence[str]:
+            given = [choice for choice in choices if choice is not None]
+            return [*filter(None, given[0])] if given else induce_affixes(counts, suffixes=suffixes)
+
+        return Affixes.learn(
+            {word: count for word, count in counts.items() if is_word(word)},
+            first_given(self.settings.prefixes, self.profile.prefixes, suffixes=False),
+            first_given(self.settings.suffixes, self.profile.suffixes, suffixes=True),
+        )
 
     @classmethod
     def load(cls, path: Path) -> "Pipeline":
@@ -89,6 +108,7 @@ class Pipeline:
             Spacing(**state["spacing"]),
             Casing(**state["casing"]),
             state["merges"],
+            Affixes(**state["affixes"]) if state.get("affixes") else None,
         )
 
     def save(self, path: Path) -> None:
@@ -99,6 +119,7 @@ class Pipeline:
             "spacing": dataclasses.asdict(self._spacing),
             "casing": dataclasses.asdict(self._casing),
             "merges": self._merges,
+            "affixes": vars(self._affixes) if self._affixes else None,
         }
         write_json(path, state)
 
@@ -128,11 +149,13 @@ class Pipeline:
         if self.settings.tokenize == "none":
             return _unsegmented(pieces)
         words = []
-        for token in self._tokenize(rest):
+        tokens = self._tokenize(rest)
+        for token in tokens:
             end = len(token) + rest.startswith(" ")
             words.append(rest[:end])
             rest = rest[end:]
-        return Words(pieces, words, join_pieces(pieces)[1])
+        sizes = (self._pieces(word).count(" ") + 1 for word in self._case(tokens))
+        return Words(pieces, words, [word for word, size in enumerate(sizes) for _ in range(size)])
 
     def compose(self, prepared: str) -> Words:
         """An engine's output as readable words: subwords joined, cased and spaced."""
@@ -149,8 +172,10 @@ class Pipeline:
     def words(self, prepared: str) -> str:
         """Prepared text as space-separated words, which is what tuning counts BLEU on."""
         if self.settings.tokenize == "none":
-            return " ".join(split_tokens(straighten(prepared), self.profile))
-        return " ".join(join_pieces(prepared.split())[0])
+            words = split_tokens(straighten(prepared), self.profile)
+        else:
+            words = join_pieces(prepared.split())[0]
+        return _SPLIT_APOSTROPHE.sub("'", " ".join(words))  # the scorer keeps l'homme whole
 
     def _tokenize(self, line: str) -> list[str]:
         if self.settings.tokenize == "moses":
@@ -165,7 +190,11 @@ class Pipeline:
     def _split(self, word: str, dropout: random.Random | None = None) -> list[str]:
         if self.settings.segment == "none":
             return [word]
-        return self._byte_pairs.split(word, dropout, self.settings.dropout)
+        if self._affixes:
+            pieces = self._affixes.split(word)
+        else:
+            pieces = self._byte_pairs.split(word, dropout, self.settings.dropout)
+        return pieces if self.settings.joiners else [join_pieces([p])[0][0] for p in pieces]
 
 
 def _unsegmented(pieces: list[str]) -> Words:
