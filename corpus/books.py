@@ -78,6 +78,8 @@ def find_book(name: str) -> str | None:
     if len(name) > 200:
         return None
     number, words = _words(name)
+    if re.search(r"\s\d$", name) and "".join(_telling(words)) in _index():
+        return None  # "John 1" is a chapter
     short = "".join(_telling(words))
     keys = ("".join(words), short, short.removeprefix("ܕ"))  # the last without Syriac "of"
     return next((_index()[number + key] for key in keys if key and number + key in _index()), None)

@@ -12,6 +12,7 @@ from targman.corpus.duplicates import Drop, deduplicate, distinct_from
 from targman.corpus.table import Corpus, write_corpus
 from targman.corpus.verses import Ref
 from targman.errors import UserError
+from targman.tables import write_table
 
 SEED = 42
 TUNING_SIZE = 1000
@@ -88,9 +89,10 @@ def hold_out(corpus: Corpus, seed: int = SEED) -> Split:
 
 
 def write_split(folder: Path, split: Split) -> None:
-    """Write `train.tsv`, `tune.tsv` and `test.tsv`."""
+    """Write `train.tsv`, `tune.tsv` and `test.tsv`, and the rows in none of them to `dropped.tsv`."""
     for name, part in (("train", split.train), ("tune", split.tune), ("test", split.test)):
         write_corpus(folder / f"{name}.tsv", part)
+    write_table(folder / "dropped.tsv", Drop._fields, split.dropped)
 
 
 def _shuffled(rows: Iterable[int], seed: int) -> list[int]:

@@ -75,7 +75,7 @@ class Corpus:
 
 def column_name(title: str) -> str | None:
     """The column for a lower-case title such as `fr.darby`, `english` or `coptic_text`."""
-    language, dot, version = re.sub(r"[ _]text$", "", title).partition(".")
+    language, dot, version = re.sub(r"[ _](text|translation)$", "", title).partition(".")
     name = _LANGUAGE_NAMES.get(language, language) + dot + version
     return name if _COLUMN.fullmatch(name) else None
 
@@ -132,3 +132,16 @@ def write_corpus(path: Path, corpus: Corpus) -> None:
         write_tmx(path, corpus)
     else:
         write_table(path, corpus.header(), corpus.rows())
+
+
+def text_columns(line: str, code: str) -> list[int]:
+    """Where a language's texts stand, if `line` is the header of a verses or corpus file."""
+    titles = [title.strip() for title in line.lower().split("\t")]
+    if not _is_header(titles):
+        return []
+    names = [column_name(title) for title in titles]
+    return [
+        index
+        for index, name in enumerate(names)
+        if name and (name == "text" or get_profile(name).code == code)
+    ]
