@@ -12,7 +12,7 @@ from targman import progress
 from targman.errors import UserError
 
 if TYPE_CHECKING:
-    from targman.experiment.documents import Document
+    from targman.experiment.documents import Document, Reading
     from targman.text.pointing import Pointer
 
 _INPUT = click.Path(exists=True, allow_dash=True, path_type=Path)
@@ -40,7 +40,13 @@ _COUNT = click.IntRange(0, 100)
     default="long",
     help="Split lines into sentences when they outgrow the training lines, or always.",
 )
-@click.option("--verses", is_flag=True, help="Read USFM or numbered text as verses, for a table.")
+@click.option(
+    "--read",
+    "reading",
+    type=click.Choice(["auto", "verses", "paragraphs"]),
+    default="auto",
+    help="Take USFM or numbered text as a table of verses, or a PDF as paragraphs.",
+)
 @click.option("--with-source", is_flag=True, help="Put the source before the translation.")
 @click.option("--confidence", is_flag=True, help="Add the expected chrF and the doubtful words.")
 @click.option("--unknown", is_flag=True, help="Add the source words that training never saw.")
@@ -56,7 +62,7 @@ def command(
     version: str,
     point: Path | None,
     split: Literal["long", "always"],
-    verses: bool,
+    reading: "Reading",
     with_source: bool,
     confidence: bool,
     unknown: bool,
@@ -95,7 +101,7 @@ def command(
         "json" if as_json else "csv" if named.suffix.lower() == ".csv" else "tsv",
     )
     drafter.translate([])  # refuses an option that the model cannot honour, before any input
-    parts = drafter.write(_documents(files or (Path("-"),), translator.source, verses))
+    parts = drafter.write(_documents(files or (Path("-"),), translator.source, reading))
     if output:
         with atomic_path(output) as scratch, scratch.open("w", encoding="utf-8", newline="") as out:
             out.writelines(parts)
@@ -105,14 +111,14 @@ def command(
             sys.stdout.flush()
 
 
-def _documents(files: tuple[Path, ...], language: str, verses: bool) -> Iterator["Document"]:
+def _documents(files: tuple[Path, ...], language: str, reading: "Reading") -> Iterator["Document"]:
     from targman.experiment.documents import open_document, open_stream
 
     for path in files:
         if str(path) != "-":
-            yield from open_document(path, language, verses)
-        elif verses:
-            raise UserError("--verses reads a file: name one")
+            yield from open_document(path, language, reading)
+        elif reading == "verses":
+            raise UserError("--read verses takes a file: name one")
         else:
             yield open_stream(cast(io.BufferedIOBase, sys.stdin.buffer), "standard input", language)
 

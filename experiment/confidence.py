@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from targman.experiment.evidence import Evidence
-from targman.experiment.memory import Floats
 from targman.files import read_json, write_json
 from targman.settings import from_table
+from targman.text.neighbours import Floats
 
 FILE = "confidence.json"
 MIN_SENTENCES = 30

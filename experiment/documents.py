@@ -11,11 +11,14 @@ from targman.errors import UserError
 from targman.files import MAX_FILE_BYTES, MAX_LINE_BYTES, decode
 
 Kind = Literal["lines", "table", "usfm"]
+Reading = Literal["auto", "verses", "paragraphs"]
 
 _CHUNK_BYTES = 1 << 18
 _TABLES = (".tsv", ".csv")
+_TEXT_TITLES = ("text", "source", "verse_text", "verse text", "content", "sentence")
 _USFM = (".usfm", ".sfm")
-_DOCUMENTS = (".pdf", ".xml", ".tt", ".sgml", ".conllu", ".tmx", ".zip", ".json")
+_DOCUMENTS = (".pdf", ".xml", ".tt", ".sgml", ".conllu", ".tmx", ".zip", ".conf")
+_OFFICE = (".doc", ".docx", ".odt", ".rtf", ".xls", ".xlsx", ".ods")  # read_verses says what to do
 
 
 class Segment(NamedTuple):
@@ -68,26 +71,49 @@ def open_stream(stream: io.BufferedIOBase, name: str, language: str) -> Document
     return Document(name, "lines", ([Segment("", line) for line in lines] for lines in batches))
 
 
-def open_document(path: Path, language: str, as_verses: bool = False) -> Iterator[Document]:
-    """Yields the one document at `path`, and closes the file when it is resumed."""
-    if as_verses or path.is_dir() or path.suffix.lower() in _DOCUMENTS:
-        from targman.corpus.readers import read_verses
+def open_document(path: Path, language: str, reading: Reading = "auto") -> Iterator[Document]:
+    """Yields the one document at `path`, and closes the file when it is resumed.
 
-        verses = read_verses(path, language)
-        yield _table(str(path), [Segment(str(verse.ref), verse.text) for verse in verses])
-        return
-    with path.open("rb") as stream:
-        yield open_stream(stream, str(path), language)
+    "verses" makes a table of USFM or numbered text, and "paragraphs" makes lines of a PDF.
+    """
+    suffix = path.suffix.lower()
+    if suffix == ".pdf" and reading != "verses":
+        yield _pdf(path, language, reading)
+    elif reading == "verses" or path.is_dir() or suffix in _DOCUMENTS + _OFFICE:
+        yield _verses(path, language)
+    else:
+        with path.open("rb") as stream:
+            yield open_stream(stream, str(path), language)
 
 
 def read_segments(path: Path, language: str) -> list[Segment]:
     """The texts of any document, with their refs. Those of plain lines are empty."""
     segments: list[Segment] = []
-    for document in open_document(path, language, path.suffix.lower() in _USFM):
-        if document.kind == "usfm":
-            document = next(open_document(path, language, as_verses=True))
-        segments += chain.from_iterable(document.batches)
+    for document in open_document(path, language):
+        rows = _verses(path, language) if document.kind == "usfm" else document
+        segments += chain.from_iterable(rows.batches)
     return segments
+
+
+def _verses(path: Path, language: str) -> Document:
+    from targman.corpus.readers import read_verses
+
+    verses = read_verses(path, language)
+    return _table(str(path), [Segment(str(verse.ref), verse.text) for verse in verses])
+
+
+def _pdf(path: Path, language: str, reading: Reading) -> Document:
+    """Its verses if it has any, or else its paragraphs."""
+    from targman.corpus.pdf import read_pdf_paragraphs
+
+    if reading == "auto":
+        try:
+            return _verses(path, language)
+        except UserError as error:
+            if "no verse numbers" not in str(error):
+                raise
+    paragraphs = [Segment("", text) for text in read_pdf_paragraphs(path, language)]
+    return Document(str(path), "lines", iter([paragraphs]))
 
 
 def _table(name: str, segments: list[Segment], size: int = 2000) -> Document:
@@ -109,7 +135,7 @@ def _text_column(titles: Sequence[str], language: str) -> str | None:
     from targman.text.profile import get_profile
 
     named = (t for t in titles if (c := column_name(t)) and get_profile(c) == get_profile(language))
-    return next(chain(named, (title for title in ("text", "source") if title in titles)), None)
+    return next(chain(named, (title for title in _TEXT_TITLES if title in titles)), None)
 
 
 def _ref_column(titles: Sequence[str]) -> str | None:

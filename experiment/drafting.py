@@ -114,7 +114,7 @@ class Drafter:
         if self.needs_rows:
             raise UserError(
                 f"{document.name}: USFM has no place for these columns; "
-                "give it as a file with --verses to get a table"
+                "give it as a file with --read verses to get a table"
             )
         return translate_usfm(
             document.text,

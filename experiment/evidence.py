@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from targman.engine import Hypothesis
-from targman.experiment.memory import Floats, Keys, Memory, closest, pair_keys, token_keys
+from targman.experiment.memory import Memory
+from targman.text.neighbours import Floats, Integers, Keys, closest, pair_keys, token_keys
 from targman.text.pipeline import Words
 from targman.text.tokens import is_word
 
@@ -33,7 +34,7 @@ def gather(
     """The evidence on the first hypothesis. Neither side may be empty."""
     best = hypotheses[0]
     source_keys, target_keys = token_keys(source.pieces), token_keys(target.pieces)
-    similarities = memory.similarities(source_keys)
+    similarities = memory.neighbours.similarities(source.pieces)
     near = closest(similarities, _NEIGHBOURS)
     source_counts = memory.source.find(source_keys)[1]
     target_counts = memory.target.find(target_keys)[1]
@@ -126,7 +127,7 @@ def _cooccurrences(memory: Memory, source_keys: Keys, target_keys: Keys) -> Floa
 
 
 def _neighbour_support(
-    memory: Memory, keys: Keys, similarities: Floats, near: np.typing.NDArray[np.int64]
+    memory: Memory, keys: Keys, similarities: Floats, near: Integers
 ) -> tuple[Floats, Floats]:
     """For each target key: the closest verse that has it, and its share of the nearest verses."""
     starts, counts = memory.target.find(keys)

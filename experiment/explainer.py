@@ -11,6 +11,7 @@ from targman.experiment.confidence import MIN_SENTENCES, Confidence
 from targman.experiment.evidence import N_BEST, gather, likely_links
 from targman.experiment.system import System
 from targman.experiment.translation import Sentence
+from targman.text.neighbours import closest
 from targman.text.tokens import is_word, split_tokens, straighten
 
 DOUBTFUL_BELOW = 0.3
@@ -52,7 +53,7 @@ class Explainer:
                 confidence, chances = self._confidence.judge(evidence)
             verses = [
                 self._memory.verse(number, float(evidence.similarities[number]), version)
-                for number in memory.closest(evidence.similarities, similar).tolist()
+                for number in closest(evidence.similarities, similar).tolist()
             ]
         word_links = sorted({(source.owners[i], target.owners[j]) for i, j in links})
         doubtful = {j for j, chance in enumerate(chances) if chance < DOUBTFUL_BELOW}

@@ -38,6 +38,7 @@ class System:
         n_best: int = 1,
         glossary: "Glossary | None" = None,
         version: str = "",
+        details: bool = True,
     ) -> list[list[Hypothesis]]:
         """For each sentence its hypotheses, best first. One with no tokens gets an empty one."""
         queries = [self._query(sentence, glossary, version) for sentence in sentences]

@@ -54,7 +54,9 @@ class _Model:
     def translate(self, lines: Sequence[str], request: _Request) -> list[str]:
         parts: list[list[str]] = [[] for _ in lines]
         for owners, sentences in self._batches(lines, request):
-            decoded = self.system.decode(sentences, 1, request.glossary, request.version)
+            decoded = self.system.decode(
+                sentences, 1, request.glossary, request.version, details=False
+            )
             for owner, hypotheses in zip(owners, decoded, strict=True):
                 parts[owner].append(self.system.target.restore(hypotheses[0].text))
         return [" ".join(filter(None, texts)) for texts in parts]
