@@ -53,7 +53,12 @@ def command(
     names = ["multi-bleu", *metrics] if multi_bleu else metric_names(metrics, only)
     files = read_scoring_files(hyp, refs, source, lang, common)
     scorer = Scorer(
-        files.references, lang, names, sources=files.sources, tokenizer=tokenize, lowercase=lowercase
+        files.references,
+        lang,
+        names,
+        sources=files.sources,
+        tokenizer=tokenize,
+        lowercase=lowercase,
     )
     if sentences:
         rows = verse_scores(scorer, files.hypotheses, files.refs)

@@ -70,7 +70,9 @@ class Bleu(Metric):
 
     def _compute(self, row: list[int], short: bool = False) -> Any:
         shared, totals = row[2 : 2 + ORDER], row[2 + ORDER :]
-        return sacrebleu.BLEU.compute_bleu(shared, totals, row[0], row[1], self._smoothing, effective_order=short)
+        return sacrebleu.BLEU.compute_bleu(
+            shared, totals, row[0], row[1], self._smoothing, effective_order=short
+        )
 
 
 class MultiBleu(Bleu):

@@ -134,3 +134,8 @@ P_NOTE = "It is one-sided; * marks a difference whose 95% interval excludes 0."
 def p_cell(test: Difference) -> str:
     """A p-value, starred if the difference is significant."""
     return ("<0.001" if test.p < 0.0005 else f"{test.p:.3f}") + "*" * test.significant
+
+
+def difference_cell(test: Difference, digits: int) -> str:
+    """A difference with its interval."""
+    return "{} [{}, {}]".format(*(f"{value:+.{digits}f}" for value in test[:3]))

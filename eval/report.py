@@ -1,16 +1,15 @@
 """The comparison as one HTML page."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from html import escape
 from typing import NamedTuple
 
 from targman.eval.breakdown import Breakdown, by_frequency, by_group, by_length
 from targman.eval.charts import bar_chart, heat_map, interval_chart, line_chart
-from targman.eval.comparison import P_NOTE, Comparison, p_cell
+from targman.eval.comparison import P_NOTE, Comparison, difference_cell, p_cell
 from targman.eval.metric import Lines
 from targman.eval.page import figures, language_attributes, note, page, section
-from targman.eval.tables import Table
+from targman.eval.tables import Table, number
 from targman.text.profile import get_profile
 
 _MAX_BOOKS = 200
@@ -20,8 +19,9 @@ _VERSE_VIEW = """<div class="bar">
 <label>Order <select id="order"></select></label>
 <span id="count" role="status"></span>
 </div>
-<p class="note"><mark>Shaded</mark> words are not in the chosen text; <mark class="moved">dotted</mark>
-words are, in another place. Translations and references are shown as they were scored.</p>
+<p class="note"><mark>Shaded</mark> words are not in the chosen text;
+<mark class="moved">dotted</mark> words are, in another place.
+Translations and references are shown as they were scored.</p>
 <noscript>The verses need JavaScript.</noscript>
 <div id="verses"></div>
 <button id="more" hidden>Show more</button>"""
@@ -44,8 +44,7 @@ class Curve(NamedTuple):
     verses: int = 0
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(NamedTuple):
     """What a report shows besides the systems. Any part may be missing."""
 
     source: str = "und"  # the source's language
@@ -116,7 +115,7 @@ def _pairs(comparison: Comparison) -> str:
         row = [comparison.names[a], comparison.names[b]]
         for name, metric in metrics.items():
             test = comparison.test(name, a, b)
-            row += ["{} [{}, {}]".format(*(f"{x:+.{metric.digits}f}" for x in test[:3])), p_cell(test)]
+            row += [difference_cell(test, metric.digits), p_cell(test)]
         rows.append(row)
     header = ["System", "Against", *(cell for m in metrics.values() for cell in (m.label, "p"))]
     notes = [f"Differences with their 95% intervals. p is not corrected for many tests. {P_NOTE}"]
@@ -127,16 +126,13 @@ def _costs(comparison: Comparison) -> str:
     if not any(system.engine for system in comparison.systems):
         return note("Output files carry no times. Compare model folders to see them.")
 
-    def cell(value: float | None, digits: int = 0) -> str:
-        return "–" if value is None else f"{value:,.{digits}f}"
-
     rows = [
         [
             system.name,
             system.engine or "–",
-            cell(system.training_pairs),
-            cell(system.training_seconds),
-            cell(system.verses_per_second, 1),
+            number(system.training_pairs),
+            number(system.training_seconds),
+            number(system.verses_per_second, 1),
         ]
         for system in comparison.systems
     ]
@@ -152,7 +148,9 @@ def _curve(curve: Curve, label: str) -> str:
     rows = []
     for recipe, model, ratio, pairs, score in curve.points:
         series.setdefault(recipe, []).append((pairs, score))
-        rows.append([model, f"{ratio}/{100 - ratio}" if ratio else "–", f"{pairs:,}", f"{score:#.4g}"])
+        rows.append(
+            [model, f"{ratio}/{100 - ratio}" if ratio else "–", f"{pairs:,}", f"{score:#.4g}"]
+        )
     notes = [f"Scored on the {curve.verses:,} verses that all these test sets share."]
     table = Table(["Model", "Split", "Training pairs", label], rows, notes).render("html")
     chart = line_chart(f"{label} by the size of the training set", series, "Training pairs", label)
@@ -199,7 +197,7 @@ def _verses(comparison: Comparison, context: Context) -> dict[str, object]:
     return {
         "source": language_attributes(get_profile(context.source)),
         "target": language_attributes(scorer.profile),
-        "refs": context.refs or [f"Line {number + 1}" for number in range(scorer.verses)],
+        "refs": context.refs or [f"Line {row + 1}" for row in range(scorer.verses)],
         "sources": scorer.sources,
         "metric": {"label": metric.label, "sign": -1 if metric.lower_is_better else 1},
         "references": [

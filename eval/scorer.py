@@ -51,12 +51,23 @@ class Scorer:
             self._check(sources, "the source")
         self.profile, self.sources = get_profile(language), sources
         self.tokenizer = tokenizer or self.profile.bleu_tokenizer
-        self._lowercase, self._written = lowercase, references
+        self._lowercase, self._written, self._requests = lowercase, references, metrics
         self.references = [self.normalize(version) for version in references]
         if not any(map(any, self.references)):
             raise UserError(f"the references hold no {self.profile.name} words to score against")
         self.test_set = fingerprint(map("\t".join, zip(*self.references, strict=True)))
         self.metrics = make_metrics(metrics, self.profile, self.tokenizer, lowercase)
+
+    def select(self, rows: Sequence[int]) -> "Scorer":
+        """A scorer with the same settings, for some of the verses."""
+        return Scorer(
+            [[version[row] for row in rows] for version in self._written],
+            self.profile.code,
+            self._requests,
+            sources=self.sources and [self.sources[row] for row in rows],
+            tokenizer=self.tokenizer,
+            lowercase=self._lowercase,
+        )
 
     def normalize(self, lines: Lines) -> list[str]:
         """Lines as the metrics see them."""

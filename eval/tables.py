@@ -96,5 +96,10 @@ class Table:
         )
 
 
+def number(value: float | None, digits: int = 0) -> str:
+    """A cell for a number that may be missing."""
+    return "–" if value is None else f"{value:,.{digits}f}"
+
+
 def _escape_markdown(text: str) -> str:
     return _MARKDOWN.sub(r"\\\g<0>", text)

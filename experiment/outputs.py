@@ -57,7 +57,10 @@ def read_texts(path: Path, language: str) -> Corpus:
         names = [column_name(title) or "" for title in titles if title not in REF_NAMES]
         if len(names) < len(titles):
             return any(names)
-        return len(names) > 1 and all(names) and code in {get_profile(name).code for name in names}
+        codes = {get_profile(name).code for name in names if name}
+        # Without refs, a line such as "oui, mais" must not pass for a header.
+        known = code in codes or (code == UNKNOWN and all(len(each) <= 3 for each in codes))
+        return len(names) > 1 and all(names) and known
 
     if path == STDIN:
         lines = list(stream_lines(sys.stdin.buffer, "standard input"))
@@ -77,7 +80,9 @@ def only_text(texts: Corpus, language: str) -> list[str]:
     """The one column of a file that is in `language`."""
     first, *others = texts.texts(language).values()
     if others:
-        raise UserError(f"{texts.name} has several {language} columns: keep one, or name its version")
+        raise UserError(
+            f"{texts.name} has several {language} columns: keep one, or name its version"
+        )
     return first
 
 

@@ -18,6 +18,7 @@ _FONTS = {
     ),
 }
 
+FAMILIES = {script: family for script, (family, _) in _FONTS.items()}
 # A CSS `font-family` for text in any script.
 FONT_STACK = "".join(f'"targman {script}", ' for script in _FONTS) + "system-ui, sans-serif"
 
