@@ -14,6 +14,7 @@ from pathlib import Path
 from targman import progress
 from targman.cores import thread_count
 from targman.engine import TrainingData
+from targman.errors import UserError
 from targman.files import read_lines, read_text, write_lines, write_text
 from targman.moses.escape import escape, unescape
 from targman.moses.installation import Installation
@@ -23,6 +24,7 @@ from targman.programs import BadOutputError, Command, Stage, expect_files
 _SYMMETRY = "grow-diag-final-and"
 _REORDERING = "msd-bidirectional-fe"
 _LONGEST_LINE = 100  # GIZA++ cuts longer ones short
+_OSM_LINE_BYTES = 5000  # generateSequences never gets past a line that fills its buffer
 _LMPLZ_OPTIONS = ("--discount_fallback", "-S", "1G")  # subwords often need the fallback
 
 
@@ -138,11 +140,20 @@ class Training:
             *("--out-dir", model.parent, "--moses-src-dir", self._moses.home, "--lmplz", lmplz),
         )
 
+        def refuse_long_lines() -> None:
+            for path in self.sources, self.targets:
+                if max(map(len, path.read_bytes().split(b"\n"))) >= _OSM_LINE_BYTES:
+                    raise UserError(
+                        f"{path}: a line has {_OSM_LINE_BYTES:,} bytes or more, which Moses' "
+                        "operation sequence model cannot read; split it, or set osm = false"
+                    )
+
         def check() -> None:
             _expect_lines(model.with_name("opCorpus"), _count_lines(self.sources))
             _expect_model(model)
 
-        return Stage("osm", "Learning the operation sequence model", [command], check)
+        title = "Learning the operation sequence model"
+        return Stage("osm", title, [command], check, refuse_long_lines)
 
     def _tables(self) -> Stage:
         settings = self._settings

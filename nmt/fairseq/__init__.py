@@ -1,0 +1,1 @@
+"""The `fairseq` engine, which runs the real fairseq in an environment of its own."""
