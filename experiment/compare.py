@@ -16,6 +16,7 @@ from targman.corpus.verses import Ref
 from targman.errors import UserError
 from targman.eval.comparison import System
 from targman.eval.scorer import Scorer
+from targman.experiment.model import find_seen
 from targman.experiment.outputs import UNKNOWN, line_up, only_text, other_column, read_texts
 from targman.files import read_json
 from targman.text.profile import get_profile
@@ -176,15 +177,6 @@ def _model_languages(
     return source, target
 
 
-def seen_rows(folder: Path, sources: Sequence[str]) -> list[int]:
-    """The rows that a model trained or tuned on."""
-    from targman.experiment.model import count_seen
-
-    if not count_seen(folder, sources):
-        return []
-    return [row for row, line in enumerate(sources) if count_seen(folder, [line])]
-
-
 def _fair_rows(
     test: Corpus, languages: list[str], models: dict[str, "Translator"], drop_seen: bool
 ) -> list[int]:
@@ -194,7 +186,7 @@ def _fair_rows(
     if len(rows) < len(test):
         progress.warn(f"left out {len(test) - len(rows):,} rows of {test.name} that lack a side")
     for name, model in models.items():
-        if seen := sorted(rows.intersection(seen_rows(model.folder, sides[0]))):
+        if seen := sorted(rows.intersection(find_seen(model.folder, sides[0]))):
             where = (test.refs or sides[0])[seen[0]]
             problem = f"{name} was trained or tuned on {len(seen):,} of the verses of {test.name}"
             if not drop_seen:

@@ -1,6 +1,7 @@
 """What a report takes from the files around a test set: training text and a learning curve."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,14 +10,17 @@ from targman.corpus.table import read_corpus
 from targman.errors import UserError
 from targman.eval.comparison import Comparison
 from targman.eval.report import Context, Curve, CurvePoint, comparison_page
-from targman.experiment.compare import Contest, first_version, seen_rows
-from targman.experiment.model import Manifest
+from targman.experiment.compare import Contest, first_version
+from targman.experiment.model import Manifest, find_seen
 from targman.experiment.outputs import UNKNOWN, read_texts
-from targman.files import read_lines
+from targman.files import read_json, read_lines
+
+_SPLIT = re.compile(r"split-(?P<ratio>\d+)(?P<seed>-seed\d+)?")  # as `targman run` names them
 
 
 class _Run(NamedTuple):
     name: str
+    folder: Path
     manifest: Manifest
     translations: dict[str, str]  # by source line
 
@@ -61,12 +65,14 @@ def learning_curve(contest: Contest, comparison: Comparison, test: Path) -> Curv
     if contest.source is None or (sources := contest.sources) is None:
         return Curve()
     runs = [
-        _Run(system.name, entry.manifest, dict(zip(sources, system.lines, strict=True)))
+        _Run(
+            system.name, entry.folder, entry.manifest, dict(zip(sources, system.lines, strict=True))
+        )
         for system, entry in zip(comparison.systems, contest.entries.values(), strict=True)
         if not isinstance(entry, list)
     ]
     methods: dict[str, dict[int, _Run]] = {}
-    for run in (*runs, *_other_splits(test, contest.source, sources)):
+    for run in (*runs, *_other_splits(test.resolve(), contest.source, sources)):
         methods.setdefault(run.method, {}).setdefault(run.manifest.data.get("pairs", 0), run)
     series = [dict(sorted(sizes.items())) for sizes in methods.values() if len(sizes) > 1]
     runs = [run for sizes in series for run in sizes.values()]
@@ -77,29 +83,30 @@ def learning_curve(contest: Contest, comparison: Comparison, test: Path) -> Curv
     points = []
     for sizes in series:
         recipe = sizes[max(sizes)].manifest.name
-        for pairs, (name, manifest, translations) in sizes.items():
+        for pairs, (name, folder, _, translations) in sizes.items():
             score = scorer.score([translations[sources[row]] for row in rows])[metric]
-            ratio = manifest.recipe["split"] if _is_run_split(test) else None
+            split = _SPLIT.fullmatch(folder.resolve().parent.parent.name)
+            ratio = int(split["ratio"]) if split else None
             points.append(CurvePoint(recipe, name, ratio, pairs, score))
     return Curve(points, len(rows))
 
 
-def _is_run_split(test: Path) -> bool:
-    return test.resolve().match("split-*/data/test.tsv")
-
-
 def _other_splits(test: Path, source: str, wanted: Sequence[str]) -> Iterator[_Run]:
-    if not _is_run_split(test):
+    """Finished results under the same seed, from models that saw none of the wanted verses."""
+    own = _SPLIT.fullmatch(test.parent.parent.name)
+    if own is None:
         return
-    for output in sorted(test.resolve().parents[2].glob("split-*/results/*/test.txt")):
-        split, name = output.parents[2], output.parent.name
-        if not (split / "models" / name).is_dir():
+    for folder in sorted(test.parents[2].glob("split-*/results/*")):
+        split, model = folder.parents[1], folder.parents[1] / "models" / folder.name
+        named = _SPLIT.fullmatch(split.name)
+        if not named or named["seed"] != own["seed"]:
             continue
-        sources, lines = (
-            first_version(read_corpus(split / "data" / "test.tsv"), source),
-            read_lines(output),
-        )
-        translations = dict(zip(sources, lines, strict=False))
+        try:
+            manifest, record = Manifest.read(model), read_json(folder / "scores.json")
+            sources = first_version(read_corpus(split / "data" / "test.tsv"), source)
+            translations = dict(zip(sources, read_lines(folder / "test.txt"), strict=True))
+        except (UserError, ValueError):  # unfinished, or its split has changed since
+            continue
         shared = [line for line in wanted if line in translations]
-        if shared and len(sources) == len(lines) and not seen_rows(split / "models" / name, shared):
-            yield _Run(name, Manifest.read(split / "models" / name), translations)
+        if record.get("model") == manifest.key and shared and not find_seen(model, shared):
+            yield _Run(folder.name, model, manifest, translations)

@@ -11,6 +11,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from targman.errors import UserError
+from targman.files import read_bytes
 
 MAX_EXPANDED_BYTES = 64 << 20
 MAX_ROWS, MAX_COLUMNS = 100_000, 50
@@ -23,14 +24,15 @@ Rows = Iterable[Iterable[object]]
 
 def read_sheets(path: Path) -> list[str]:
     """Each sheet of an `.xlsx` or `.ods` file as CSV. A formula stands as its last value."""
+    data = io.BytesIO(read_bytes(path))
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(data) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_EXPANDED_BYTES:
                 raise UserError(f"{path}: expands past the limit of 64 MiB; save it as CSV")
             if "content.xml" in archive.namelist():
                 sheets = ElementTree.fromstring(archive.read("content.xml")).iter(f"{_TABLE}table")
                 return [_as_csv(_open_document_rows(sheet), path) for sheet in sheets]
-        return _excel_sheets(path)
+        return _excel_sheets(data, path)
     except (zipfile.BadZipFile, zlib.error, LookupError, ValueError, SyntaxError, RuntimeError):
         raise UserError(
             f"{path}: damaged, locked with a password, or not a spreadsheet; "
@@ -38,11 +40,11 @@ def read_sheets(path: Path) -> list[str]:
         ) from None
 
 
-def _excel_sheets(path: Path) -> list[str]:
+def _excel_sheets(data: io.BytesIO, path: Path) -> list[str]:
     from openpyxl import load_workbook
 
-    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-        sheets = load_workbook(file, read_only=True, data_only=True).worksheets
+    with warnings.catch_warnings(action="ignore"):
+        sheets = load_workbook(data, read_only=True, data_only=True).worksheets
         for sheet in sheets:
             sheet.reset_dimensions()  # some programs state a size that is too small
         return [_as_csv(s.iter_rows(max_col=MAX_COLUMNS, values_only=True), path) for s in sheets]
