@@ -26,7 +26,7 @@ _DROP_CAP = 1.3  # times the size of the text
 # Scores of a chain: for each anchor, and for the step to it.
 _ANCHOR = 3.0
 _NEXT = 3.0
-_SKIP, _EACH_SKIPPED, _MOST_SKIPPED = -3.0, -0.3, 12
+_SKIP, _EACH_SKIPPED, _MOST_SKIPPED = -2.0, -0.3, 12
 _RESTART = -4.0  # verse 1 with no heading before it
 _JUMP = -8.0
 
@@ -70,13 +70,8 @@ def find_anchors(body: Body, breaks: Collection[int], skipped: Collection[int]) 
     _mend_reversed(candidates)
     full = [number for number in candidates if number.chapter]
     _take_book_names(full, body)
-    in_full = sum(a.last + 1 == b.verse for a, b in pairwise(full)) > 0.3 * len(candidates)
     marks = sorted(breaks)
-    prior = [
-        _ANCHOR - 4 * (number.look.place == "glued") - 8 * (in_full and not number.chapter)
-        for number in candidates
-    ]
-    chain = _best_chain(candidates, prior, marks)
+    chain = _best_chain(candidates, _first_rewards(candidates, body), marks)
     if not chain:
         return []
     trusted = _trusted_looks(candidates, chain)
@@ -168,7 +163,7 @@ def _best_chain(candidates: list[Anchor], rewards: list[float], marks: list[int]
         jump = _RESTART if number.verse <= 1 else _JUMP
         if number.chapter:
             jump = 0.0 if number.verse <= 1 else -2.0 if number.look.place == "line" else -5.0
-        opening = _NEXT if number.verse <= 1 else 0.0 if number.verse == 2 else _RESTART
+        opening = 1.0 if number.verse <= 1 else 0.0 if number.verse == 2 else _RESTART
         options = [(best[0] + jump, best[1]), (at_mark[0] + opening, at_mark[1])]
         for skipped in range(min(_MOST_SKIPPED, number.verse)):
             step = _SKIP + _EACH_SKIPPED * skipped if skipped else _NEXT
@@ -187,6 +182,24 @@ def _best_chain(candidates: list[Anchor], rewards: list[float], marks: list[int]
         path.append(at)
         at = links[at]
     return path[::-1]
+
+
+def _first_rewards(candidates: list[Anchor], body: Body) -> list[float]:
+    """Before anything is learnt: doubt bare or plain numbers where full or styled ones count up."""
+
+    def count_up(numbers: list[Anchor]) -> bool:
+        return sum(a.last + 1 == b.verse for a, b in pairwise(numbers)) > len(candidates) / 4
+
+    free = [number for number in candidates if number.look.place != "glued"]
+    full = count_up([number for number in free if number.chapter])
+    styled = count_up([number for number in free if number.look.style != body.style])
+    return [
+        _ANCHOR
+        - 4 * (number.look.place == "glued")
+        - 8 * (full and not number.chapter)
+        - 4 * (styled and number.look.style == body.style)
+        for number in candidates
+    ]
 
 
 def _trusted_looks(candidates: list[Anchor], chain: list[int]) -> set[tuple[object, ...]]:

@@ -149,6 +149,7 @@ def _margin_rows(slot: list[_Edge], side: int, body: Body, is_outermost: bool) -
     signs = Counter(sign for edge in slot for sign in _signs(edge))
     texts = Counter(edge.row[0].text for edge in slot)
     recurring = [edge for edge in slot if any(signs[sign] > 1 for sign in _signs(edge))]
+    recurring = [edge for edge in recurring if edge.gap > 1.2 or body.is_styled(edge.row[0])]
     apart = [edge for edge in slot if edge.gap > 1.5]
     if is_outermost and (len(recurring) >= 0.6 * len(slot) or 3 <= len(apart) >= 0.9 * len(slot)):
         # Where chapters open new pages, their headings recur too.
@@ -156,7 +157,7 @@ def _margin_rows(slot: list[_Edge], side: int, body: Body, is_outermost: bool) -
             edge
             for edge in slot
             if (texts[edge.row[0].text] > 1 or side < 0 or not _is_heading(edge, body))
-            and (edge in recurring or edge.gap > 1.2 or all(map(body.is_styled, edge.row)))
+            and (edge.gap > 1.2 or all(map(body.is_styled, edge.row)))
             and not (side < 0 and _is_note(edge, body))
         ]
     return [edge for edge in slot if _stands_alone(edge, side, body)]
@@ -179,9 +180,9 @@ def _stands_alone(edge: _Edge, side: int, body: Body) -> bool:
     if side > 0:
         counts = number in (text.partition(" ")[0], last_word)
         apart = edge.gap > 1.5 and not _is_heading(edge, body)
-        return (
-            counts and apart and (text == number or bool(edge.row[1:] or _HEAD_SIGNS.search(text)))
-        )
+        width = max(line.right for line in edge.row) - min(line.left for line in edge.row)
+        spread = width > 1.2 * len(text) * edge.row[0].size
+        return counts and apart and (text == number or spread or bool(_HEAD_SIGNS.search(text)))
     if _PAGE_NUMBER.fullmatch(text):
         return edge.gap > 1.2 or text == number
     return edge.gap > 3 and len(text) < 60 and last_word.isdecimal() and len(edge.page) > 1

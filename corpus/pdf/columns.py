@@ -32,6 +32,15 @@ class _Channel(NamedTuple):
     first: int  # row
     end: int
 
+    def cut(self, row: Row) -> tuple[Row, Row]:
+        """A row's words on either side. An unbroken line that ends in the channel stays whole."""
+        middle = self.left + self.right
+        ends_inside = self.left < row[0].left < self.right or self.left < row[-1].right < self.right
+        if ends_inside and all(b.left - a.right < 0.5 * a.size for a, b in pairwise(row)):
+            return (row, []) if row[0].left + row[-1].right < middle else ([], row)
+        count = sum(word.left + word.right < middle for word in row)
+        return row[:count], row[count:]
+
 
 def find_rows(words: list[Word]) -> list[Row]:
     """Words that share a baseline, from the top; each row from the left."""
@@ -88,16 +97,17 @@ def _channels(rows: list[Row], em: float) -> list[_Channel]:
 
 def _split(rows: list[Row], channel: _Channel, em: float, right_to_left: bool) -> list[_Part]:
     """The parts that a channel makes, in reading order; none if it is no gutter."""
+    channel = _lengthened(rows, channel)
     inside = rows[channel.first : channel.end]
-    middle = (channel.left + channel.right) / 2
-    left = [part for row in inside if (part := [word for word in row if word.left < middle])]
-    right = [part for row in inside if (part := [word for word in row if word.left >= middle])]
+    halves = [channel.cut(row) for row in inside]
+    left, right = [row for row, _ in halves if row], [row for _, row in halves if row]
     if not (_is_column(left, em) and _is_column(right, em)):
         return []
     if _follows_numbers(right if right_to_left else left, channel, em, right_to_left):
         return []
     drawn = sorted((word for word in _flat(inside) if word.has_letters), key=lambda w: w.order)
-    crossings = [(a, b) for a, b in pairwise(drawn) if (a.left < middle) != (b.left < middle)]
+    on_left = {word.order for word in _flat(left)}
+    crossings = [(a, b) for a, b in pairwise(drawn) if (a.order in on_left) != (b.order in on_left)]
     margins = rows[0][0].y + em / 2, rows[-1][0].y - em / 2
     along_rows = [a.y for a, b in crossings if abs(a.y - b.y) < em / 2]
     by_column = not any(margins[0] < y < margins[1] for y in along_rows)
@@ -123,6 +133,25 @@ def _split(rows: list[Row], channel: _Channel, em: float, right_to_left: bool) -
     return [above, *(_Part(side, is_full_width=False) for side in sides), below]
 
 
+def _lengthened(rows: list[Row], channel: _Channel) -> _Channel:
+    """A channel, carried on past overfull lines that reach into it from one side."""
+
+    def is_open(row: Row) -> bool:
+        left, right = channel.cut(row)
+        if not any(word.left < channel.right and channel.left < word.right for word in row):
+            return True
+        if left and right:
+            return abs(left[-1].order - right[0].order) > len(row) + 5
+        return (row[0].left < channel.left) != (channel.right < row[-1].right)
+
+    first, end = channel.first, channel.end
+    while end - first >= _SURE_ROWS and first > 0 and is_open(rows[first - 1]):
+        first -= 1
+    while end - first >= _SURE_ROWS and end < len(rows) and is_open(rows[end]):
+        end += 1
+    return channel._replace(first=first, end=end)
+
+
 def _flat(rows: list[Row]) -> list[Word]:
     return [word for row in rows for word in row]
 
@@ -135,12 +164,15 @@ def _is_column(rows: list[Row], em: float) -> bool:
 
 def _follows_numbers(rows: list[Row], channel: _Channel, em: float, right_to_left: bool) -> bool:
     """Whether the words just before a channel are verse numbers, hanging beside their text."""
-    if right_to_left:
-        near = [row[0] for row in rows if row[0].left - channel.right < em]
-    else:
-        near = [row[-1] for row in rows if channel.left - row[-1].right < em]
-    numbers = sum(not w.has_letters and any(map(str.isdigit, w.clusters)) for w in near)
-    return numbers > 0.6 * len(near)
+    near = hanging = 0
+    for row in rows:
+        word = row[0] if right_to_left else row[-1]
+        if max(word.left - channel.right, channel.left - word.right) < em:
+            near += 1
+            text = [other for other in row if other.has_letters]
+            room = min((max(w.left - word.right, word.left - w.right) for w in text), default=em)
+            hanging += room > _MIN_GUTTER * em
+    return hanging > 0.6 * near
 
 
 def _aligned(edges: list[float], em: float) -> int:

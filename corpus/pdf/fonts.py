@@ -40,6 +40,7 @@ class Font(dict[int, tuple[str, float]]):
         self.codes = self._font.decode
         self.single_byte = not self._font.is_multibyte()
         self._spec = spec
+        self._given = getattr(getattr(self._font, "unicode_map", None), "cid2unichr", {})
 
     @cached_property
     def _embedded(self) -> dict[int, str]:
@@ -56,8 +57,7 @@ class Font(dict[int, tuple[str, float]]):
     @cached_property
     def _has_blank_marks(self) -> bool:
         """Whether marks are mapped to nothing, and letters to the first cluster each stood in."""
-        given = getattr(getattr(self._font, "unicode_map", None), "cid2unichr", {})
-        blank = [code for code, text in given.items() if not text]
+        blank = [code for code, text in self._given.items() if not text]
         return any(_MARK.match(self._embedded.get(code, "")) for code in blank)
 
     def __missing__(self, code: int) -> tuple[str, float]:
@@ -65,9 +65,10 @@ class Font(dict[int, tuple[str, float]]):
             text = plain_text(self._font.to_unichr(code))
         except (PDFUnicodeNotDefined, ValueError):
             text = UNKNOWN
+        if self._given and code not in self._given and "Encoding" not in self._spec:
+            text = UNKNOWN  # pdfminer has guessed from a standard encoding
         if text in ("", UNKNOWN) and code in self._embedded:
-            own = plain_text(self._embedded[code])
-            text = own if text or self._has_blank_marks else text
+            text = plain_text(self._embedded[code])
         elif len(text) > 1 and self._has_blank_marks:
             text = plain_text(self._embedded.get(code, "")) or _MARK.sub("", text)
         self[code] = text, self._font.char_width(code)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from pdfminer.pdfpage import PDFPage
 from pdfminer.pdftypes import PDFObjRef, PDFStream, dict_value, list_value, resolve1
 from pdfminer.psparser import LIT
-from pdfminer.utils import MATRIX_IDENTITY, Matrix, decode_text, mult_matrix
+from pdfminer.utils import MATRIX_IDENTITY, Matrix, apply_matrix_rect, decode_text, mult_matrix
 
 from targman.corpus.pdf.document import MAX_STREAM_BYTES, LimitError
 from targman.corpus.pdf.fonts import Font, plain_text
@@ -54,6 +54,7 @@ class _State:
     leading: float = 0.0
     rise: float = 0.0
     ink: str = ""  # the colour, unless it is black
+    clip: tuple[float, ...] = (-math.inf, -math.inf, math.inf, math.inf)
     mode: float = 0.0  # 2 also strokes the outline, for a false bold
 
 
@@ -121,6 +122,7 @@ class _Painter:
         saved: list[_State] = []
         spans: list[tuple[str | None, int, int]] = []
         fonts: dict[str, Font] = {}
+        path: list[list[float]] = []  # the operands of its first parts
         for operator, operands in operators(data):
             if operator == b"Tj":
                 self.show(operands)
@@ -148,6 +150,12 @@ class _Painter:
                 self.state.matrix = mult_matrix(_matrix(operands), self.state.matrix)
             elif operator == b"c":
                 self.curves += 1
+            elif operator in (b"re", b"m"):
+                path = [*path[:1], operands]
+            elif operator in (b"W", b"W*") and len(path) == 1 and len(path[0]) == 4:
+                self.clip(*path[0])
+            elif operator in (b"n", b"f", b"f*", b"F", b"S", b"s", b"B", b"B*", b"b", b"b*"):
+                path = []
             elif operator in _SETTERS:
                 setattr(self.state, _SETTERS[operator], operands[-1])
             elif operator in (b"g", b"rg", b"k", b"sc", b"scn"):
@@ -172,6 +180,12 @@ class _Painter:
             self.fonts[reference.objid] = Font(dict_value(reference))
         return self.fonts[reference.objid]
 
+    def clip(self, x: float, y: float, width: float, height: float) -> None:
+        """Browsers draw a line on both pages at a page break, and clip it off one."""
+        matrix, old = self.state.matrix, self.state.clip
+        box = apply_matrix_rect(matrix, (x, y, x + width, y + height))
+        self.state.clip = (*map(max, old[:2], box[:2]), *map(min, old[2:], box[2:]))
+
     def move(self, x: float, y: float) -> None:
         a, b, c, d, e, f = self.line
         self.line, self.advance = (a, b, c, d, e + x * a + y * c, f + x * b + y * d), 0.0
@@ -187,7 +201,10 @@ class _Painter:
         x, y = _upright(e + c * state.rise, f + d * state.rise, angle)
         size = round(abs(_upright(c, d, angle)[1] * state.size), 2)
         visible = abs(turns - round(turns)) < 0.05 and 1 <= size < 1000
-        glyphs = self.glyphs[angle] if visible else []
+        low, height, high = (
+            (state.clip[0], e, state.clip[2]) if angle % 2 else (state.clip[1], f, state.clip[3])
+        )
+        glyphs = self.glyphs[angle] if visible and low - 0.5 <= height <= high + 0.5 else []
         face = f"{font.name}{' bold' * (state.mode == 2)}{state.ink}"
         stretch = state.stretch / 100
         em, at = state.size * stretch, self.advance

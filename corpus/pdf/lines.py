@@ -129,7 +129,7 @@ def _wraps(row: Row, initial: Word, em: float, right_to_left: bool) -> bool:
         gap = initial.left - max(word.right for word in row)
     else:
         gap = min(word.left for word in row) - initial.right
-    return -0.3 * em < gap < 3 * em and all(word.size < initial.size for word in row)
+    return -0.3 * em < gap < 3 * em and min(word.size for word in row) < 1.2 * em
 
 
 def _read(row: Row, main: Word, right_to_left: bool, brackets: Brackets) -> list[tuple[str, Style]]:
@@ -167,10 +167,8 @@ def _read(row: Row, main: Word, right_to_left: bool, brackets: Brackets) -> list
 
 def _is_spaced(left: Word, right: Word) -> bool:
     gap = (right.left - left.right) / min(left.size, right.size)
-    if (
-        2 * left.space_right < right.left + right.right
-        or 2 * right.space_left > left.left + left.right
-    ):
+    before, after = (left.left + left.right) / 2, (right.left + right.right) / 2
+    if not left.gap or (gap > 0.04 and (left.space_right < after or right.space_left > before)):
         return True
     if left.has_letters and right.has_letters:
         initial = max(left.size, right.size) >= INITIAL_SIZE * min(left.size, right.size)

@@ -46,8 +46,8 @@ class Book:
 
 
 def cut_books(body: Body) -> list[Book]:
-    """The books of a document, in order. None if it has no verse numbers."""
-    return _books(list(_Cutter(body).sections()), body)
+    """The books of a document, in order. There are none without verse numbers."""
+    return _books(list(_Cutter(body).sections()), body) if body.lines else []
 
 
 class _Cutter:
@@ -174,11 +174,13 @@ def _books(sections: list[Section], body: Body) -> list[Book]:
         named = section.book or (None if follows else _running_title(section, body))
         goes_back = 0 < section.number <= last.number and not _continues(last, section)
         renamed = bool(books) and named not in (None, books[-1].code) and not follows
-        if not books or (renamed and (books[-1].code or section.book or goes_back)):
+        opens = goes_back or (section.book and section.number <= 1)
+        if not books or (renamed and (books[-1].code or opens)):
             books.append(Book(named, []))
         elif goes_back and section.number == 1:
             books.append(Book(None if named == books[-1].code else named, []))
         books[-1].chapters.append(section)
+        books[-1].code = books[-1].code or (section.book if section.number > 1 else None)
         last = section
     for book in books:
         book.code = book.code or next(

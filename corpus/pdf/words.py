@@ -42,7 +42,7 @@ class Word:
     order: int  # of drawing
     space_left: float = -math.inf  # the middle of the nearest space drawn on that side
     space_right: float = math.inf
-    gap: float = SPACE_GAP  # ems to the next word that count as a space
+    gap: float = SPACE_GAP  # ems to the next word that count as a space; 0 if one always does
 
     @property
     def has_letters(self) -> bool:
@@ -53,7 +53,7 @@ class Word:
 def find_words(glyphs: list[Glyph]) -> list[Word]:
     """The words of a page, in drawing order."""
     glyphs = _without_echoes(_without_overprints(glyphs))
-    clusters = _without_stretching(_attach_marks(_combine_accents(glyphs)))
+    clusters = _attach_marks(_combine_accents(_without_stretching(glyphs)))
     spaces = [glyph for glyph in clusters if glyph.text.isspace()]
     gap = (
         _GAP_BESIDE_SPACES if len(spaces) > len(clusters) / 20 else SPACE_GAP + _tracking(clusters)
@@ -130,7 +130,7 @@ def _without_echoes(glyphs: list[Glyph]) -> list[Glyph]:
     kept = glyphs[:1]
     for glyph in glyphs[1:]:
         last = kept[-1]
-        if glyph.text == last.text and glyph.text[:1].isprintable() and not _is_mark(glyph.text):
+        if glyph.text == last.text and not _is_mark(glyph.text):
             if glyph.right <= glyph.left:
                 continue
             if last.right <= last.left:
@@ -179,7 +179,10 @@ def _combine_accents(glyphs: list[Glyph]) -> list[Glyph]:
 
 @lru_cache(maxsize=4096)
 def _is_mark(text: str) -> bool:
-    return bool(text) and all(unicodedata.category(char)[0] == "M" for char in text)
+    """Joiners count: they too belong to the letter before them."""
+    return bool(text) and all(
+        unicodedata.category(c)[0] == "M" or c in "\u200c\u200d" for c in text
+    )
 
 
 def _distance(mark: Glyph, base: Glyph) -> float:
@@ -259,6 +262,6 @@ def _with_marks(base: Glyph, marks: list[Glyph]) -> str:
     if len(parts) < 2 or width <= 0 or direction(base.text) != "R" or not base.text.isalpha():
         return base.text + "".join(mark.text for mark in marks)
     for mark in marks:
-        share = (base.right - mark.left - 0.1 * base.size) / width
+        share = (base.right - mark.left - 0.2 * base.size) / width
         parts[min(max(int(share * len(parts)), 0), len(parts) - 1)] += mark.text
     return "".join(parts)
