@@ -46,7 +46,7 @@ class Candidate(NamedTuple):
         return self.log_probability / math.pow(len(self.pieces) + 1, length_penalty)
 
 
-class _Part(NamedTuple):
+class Part(NamedTuple):
     """A source, or one stretch of a source that is longer than the model's window."""
 
     split: Split
@@ -92,7 +92,7 @@ class NeuralDecoder:
         scores = {}
         for first in range(0, len(distinct), _LINES_AT_ONCE):
             chunk = distinct[first : first + _LINES_AT_ONCE]
-            parts = [_Part(self.codec.split(source, "source"), version) for source, _ in chunk]
+            parts = [Part(self.codec.split(source, "source"), version) for source, _ in chunk]
             splits = [self.codec.split(target, "target") for _, target in chunk]
             values = self._piece_scores(parts, [split.pieces for split in splits])
             for pair, split, pieces in zip(chunk, splits, values, strict=True):
@@ -113,7 +113,7 @@ class NeuralDecoder:
                 f"the model has no version {version!r}; it has {', '.join(self.versions)}"
             )
 
-    def _parts(self, query: Query) -> list[_Part]:
+    def _parts(self, query: Query) -> list[Part]:
         self._check_version(query.version)
         split = self.codec.split(query.text, "source")
         tokens = query.text.split()
@@ -124,10 +124,10 @@ class NeuralDecoder:
             parts.append(Split(split.pieces[start:end], split.owners[start:end]))
             start = end
         parts.append(Split(split.pieces[start:], split.owners[start:]))
-        return [_Part(part, query.version) for part in parts]
+        return [Part(part, query.version) for part in parts]
 
     def _search(
-        self, parts: Sequence[_Part], beam: int, *, free: bool = False, attend: bool = False
+        self, parts: Sequence[Part], beam: int, *, free: bool = False, attend: bool = False
     ) -> list[list[Candidate]]:
         layout = self._layout
         forced = list(layout.target_prefix)
@@ -158,7 +158,7 @@ class NeuralDecoder:
             pending.update(zip(indices, results, strict=True))
         return [self._candidates(pending[index].result()) for index in range(len(parts))]
 
-    def _frame(self, part: _Part) -> list[str]:
+    def _frame(self, part: Part) -> list[str]:
         return self.codec.frame_source(part.split.pieces, part.version)
 
     def _candidates(self, result: Any) -> list[Candidate]:
@@ -172,7 +172,7 @@ class NeuralDecoder:
         return candidates
 
     def _translate(
-        self, parts: Sequence[_Part], n_best: int, details: bool
+        self, parts: Sequence[Part], n_best: int, details: bool
     ) -> list[list[Hypothesis]]:
         attend = details and self._layout.splitter == "words"
         beams = self._search(parts, max(self._settings.beam, n_best), attend=attend)
@@ -195,7 +195,7 @@ class NeuralDecoder:
         return list(best.values())
 
     def _hypothesis(
-        self, part: _Part, candidate: Candidate, piece_scores: list[float] | None
+        self, part: Part, candidate: Candidate, piece_scores: list[float] | None
     ) -> Hypothesis:
         tokens, owners = self.codec.join(candidate.pieces)
         links = None
@@ -216,7 +216,7 @@ class NeuralDecoder:
         )
 
     def _piece_scores(
-        self, parts: Sequence[_Part], targets: Sequence[list[str]]
+        self, parts: Sequence[Part], targets: Sequence[list[str]]
     ) -> list[list[float]]:
         """The log probability of each target's pieces, and last that of its end."""
         forced = list(self._layout.target_prefix)

@@ -25,7 +25,6 @@ def extend_sentencepiece(model: bytes, additions: Sequence[Addition]) -> bytes:
         if addition.token not in known:
             score = last - rank if ranked else addition.log_probability
             proto.pieces.add(piece=addition.token, score=score)
-    proto.ClearField("self_test_data")
     return bytes(proto.SerializeToString())
 
 
@@ -59,5 +58,6 @@ def list_added_tokens(folder: Path, ids: Mapping[str, int], special: Sequence[st
         str(number): {"content": token, "special": token in special, "normalized": False}
         for token, number in ids.items()
     }
+    config["extra_special_tokens"] = [token for token in ids if token in special]
     config["split_special_tokens"] = True  # SentencePiece sees the whole line
     write_json(path, config)

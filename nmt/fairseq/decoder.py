@@ -10,7 +10,7 @@ from typing import Any
 
 from targman.errors import UserError
 from targman.nmt.codec import SIDES, Codec
-from targman.nmt.decoder import Candidate, NeuralDecoder, _Part
+from targman.nmt.decoder import Candidate, NeuralDecoder, Part
 from targman.nmt.fairseq.architecture import WEIGHTS, Architecture
 from targman.nmt.fairseq.environment import PLUGIN, Environment
 from targman.nmt.settings import Settings
@@ -40,7 +40,7 @@ class FairseqDecoder(NeuralDecoder):
         self._server: LineServer | None = None
 
     def _search(
-        self, parts: Sequence[_Part], beam: int, *, free: bool = False, attend: bool = False
+        self, parts: Sequence[Part], beam: int, *, free: bool = False, attend: bool = False
     ) -> list[list[Candidate]]:
         forced = self._target_ids(())[:-1]
         found = {}
@@ -57,7 +57,7 @@ class FairseqDecoder(NeuralDecoder):
         return [found[index] for index in range(len(parts))]
 
     def _piece_scores(
-        self, parts: Sequence[_Part], targets: Sequence[list[str]]
+        self, parts: Sequence[Part], targets: Sequence[list[str]]
     ) -> list[list[float]]:
         sources, written = list(map(self._source_ids, parts)), list(map(self._target_ids, targets))
         lengths = [max(map(len, pair)) for pair in zip(sources, written, strict=True)]
@@ -72,7 +72,7 @@ class FairseqDecoder(NeuralDecoder):
             scores.update(zip(batch, values, strict=True))
         return [scores[index][len(self._layout.target_prefix) :] for index in range(len(parts))]
 
-    def _source_ids(self, part: _Part) -> list[int]:
+    def _source_ids(self, part: Part) -> list[int]:
         return [self.codec.ids["source"][token] for token in self._frame(part)]
 
     def _target_ids(self, pieces: Sequence[str]) -> list[int]:
