@@ -142,7 +142,7 @@ def text_sources(text: str) -> list[Source]:
     if not found:
         names = " and ".join(source.local for source in wanted)
         raise UserError(
-            f"{sources_folder()} has no {names}; put it there, or unset {SOURCES_VARIABLE} to download"
+            f"{sources_folder()} has no {names}; add it, or unset {SOURCES_VARIABLE} to download"
         )
     return found
 

@@ -1,4 +1,4 @@
-"""A reader's decisions about pairs. They are kept in a file that every build reads and none writes."""
+"""A reader's decisions about pairs, in a file that every build reads and none writes."""
 
 from pathlib import Path
 from typing import NamedTuple

@@ -47,9 +47,8 @@ class Corpus:
             if get_profile(column).code == code and version in ("", named):
                 found[column if named in found else named] = texts
         if not found:
-            raise UserError(
-                f"{self.name}: no column for {language!r}; the columns are {', '.join(self.columns)}"
-            )
+            names = ", ".join(self.columns)
+            raise UserError(f"{self.name}: no column for {language!r}; the columns are {names}")
         return found
 
     def select(self, rows: Iterable[int]) -> "Corpus":

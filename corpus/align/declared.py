@@ -33,6 +33,7 @@ class Section(NamedTuple):
     first: list[int]
     second: list[int]
     pairs: list[Pair]
+    uneven: set[Pair]  # those in a chapter that has a verse on one side only
 
 
 def sections(a: Text, b: Text, schemes: Sequence[Scheme] = SCHEMES) -> list[Section]:
@@ -106,7 +107,11 @@ def _section(first: Numbers, second: Numbers) -> Section:
         elif fresh:
             groups.append(([verse], fresh))
         taken.update(fresh)
-    return Section(*orders, [Pair(tuple(one), tuple(two)) for one, two in groups])
+    pairs = [Pair(tuple(one), tuple(two)) for one, two in groups]
+    alone = [first[verse] for verse in first.keys() - {v for pair in pairs for v in pair.first}]
+    alone += [second[verse] for verse in second.keys() - taken]
+    chapters = {refs[0][:2] for refs in alone}
+    return Section(*orders, pairs, {p for p in pairs if first[p.first[0]][0][:2] in chapters})
 
 
 def _in_order(numbers: Numbers) -> list[int]:

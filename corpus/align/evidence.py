@@ -12,6 +12,7 @@ from targman.corpus.align.path import WORD_WEIGHT, Run, best_path, score_lengths
 from targman.corpus.align.pieces import Bags, Text
 
 _MOST_CELLS = 9_000_000  # in one search, which takes 33 bytes for each
+_TRIMMING_WEIGHT = 0.5
 _UNLIKE_LENGTHS = 4  # spreads; such pairs are not learnt from
 
 
@@ -26,12 +27,12 @@ class Rating(NamedTuple):
 class Evidence:
     """A length model and a lexicon each way, learnt from pairs of which most are right."""
 
-    def __init__(self, a: Text, b: Text, pairs: Sequence[Pair]) -> None:
+    def __init__(self, a: Text, b: Text, pairs: Sequence[Pair], words: bool = True) -> None:
         self._a, self._b = a, b
         self.lengths = fit_lengths(a, b, pairs)
         mismatches = self.lengths.mismatch(*pair_lengths(a, b, pairs))
         limit = _UNLIKE_LENGTHS * self.lengths.spread
-        sound = [pair for pair, gap in zip(pairs, mismatches, strict=True) if gap < limit]
+        sound = [pair for pair, gap in zip(pairs, mismatches, strict=True) if words and gap < limit]
         one, two = self._bags(sound)
         ways = [(one, two, a.vocabulary, b.vocabulary), (two, one, b.vocabulary, a.vocabulary)]
         self._forward, self._backward = thread_map(lambda way: learn_lexicon(*way), ways)
@@ -45,6 +46,25 @@ class Evidence:
         score_lengths(self.lengths, *lengths, scores)
         columns = scores, self._usual_rate * sizes, self.lengths.mismatch(*lengths)
         return dict(zip(pairs, map(Rating, *(c.tolist() for c in columns)), strict=True))
+
+    def trimmed(self, pair: Pair) -> Pair:
+        """A merge without any verse at its edge that the single verse opposite has no need of.
+
+        A verse that one edition omits often shares words with its neighbour, and so seems to be
+        explained by it. Only in a true merge does it also help to explain the other side.
+        """
+        many = int(len(pair.second) > 1)
+        if len(pair[1 - many]) > 1 or len(pair[many]) == 1:
+            return pair
+        spans = pair[many], pair[many][1:], pair[many][:-1]
+        options = [Pair(pair.first, span) if many else Pair(span, pair.second) for span in spans]
+        bags = self._bags(options)
+        scores = np.zeros(len(options), np.float32)
+        score_pairs(self._backward if many else self._forward, bags[many], bags[1 - many], scores)
+        scores *= _TRIMMING_WEIGHT
+        score_lengths(self.lengths, *pair_lengths(self._a, self._b, options), scores)
+        best = int(scores.argmax())
+        return self.trimmed(options[best]) if best else pair
 
     def search(
         self, first: dict[int, bool], second: dict[int, bool], declared: Sequence[Pair]
@@ -80,6 +100,7 @@ class Evidence:
             )
             score_spans(odds, bags[side], bags[1 - side], scores)
             follows = np.array(list((second if side else first).values()))
+            follows[0] = False
             return Run(text.span_lengths(singles[side]), follows, scores)
 
         runs = thread_map(run, (0, 1))

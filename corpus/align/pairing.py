@@ -13,14 +13,16 @@ from targman.corpus.align.pieces import Text
 
 Verdict = Literal["sound", "doubtful", "words differ", "lengths differ"]
 
-_ROUNDS = 3
+_ROUNDS = 5
+_SMALL_CORPUS = 500  # pairs; one shifted chapter would mislead its lexicon, so lengths go first
 _RELEARN_AFTER = 0.03  # the share of pairs that a round must change for another to be worth it
 _SEARCHES = 6  # each one after the first can find a passage that stands elsewhere
 _NEIGHBOURS = 2  # on each side of a doubtful pair, which are searched with it
 _CONVINCING = 0.4  # of the usual score
 _LEAST_FOR_A_MOVE = 10.0  # the log odds that a run needs when no ref supports it
-_BEYOND_DOUBT = 5.0
-_HOPELESS = -7.0
+_WEAK = 0.15  # of the usual score
+_MARGIN = 3.0  # above a weak score, to stand among weak neighbours
+_HOPELESS = -5.0
 _LOPSIDED = math.log(2.5)
 
 
@@ -42,6 +44,9 @@ def align(a: Text, b: Text, schemes: Sequence[Scheme] = SCHEMES) -> list[Link]:
     """Links between two texts, trusted or not. No verse is in two of them."""
     books = sections(a, b, schemes)
     pairs = [pair for book in books for pair in book.pairs]
+    if len(pairs) < _SMALL_CORPUS:
+        lengths = Evidence(a, b, pairs, words=False)
+        pairs = [link.pair for book in books for link in _align_book(book, lengths) if link.kept]
     for _ in range(_ROUNDS):
         evidence = Evidence(a, b, pairs)
         links = [link for book in books for link in _align_book(book, evidence)]
@@ -55,14 +60,16 @@ def _align_book(book: Section, evidence: Evidence) -> list[Link]:
     ratings = evidence.rate(book.pairs)
     declared = set(book.pairs)
     places = _Places(book)
-    pairs = _settled(book.pairs, ratings, places, evidence.lengths.spread)
+    pairs = _settled(book, ratings, places, evidence.lengths.spread)
     for _ in range(_SEARCHES):
         found = evidence.search(*places.free(pairs), book.pairs)
         ratings |= evidence.rate(found)
-        runs = [run for run in places.runs(found) if _supported(run, ratings, declared)]
+        runs = [run for run in places.runs(found, 1) if _supported(run, ratings, declared)]
         pairs += [pair for run in runs for pair in run]
         if not runs:
             break
+    pairs = [pair if pair in declared else evidence.trimmed(pair) for pair in pairs]
+    ratings |= evidence.rate([pair for pair in pairs if pair not in ratings])
     first, second = places.free(pairs)
     pairs += [p for p in book.pairs if first.keys() >= {*p.first} and second.keys() >= {*p.second}]
     pairs.sort(key=lambda pair: places.first[pair.first[0]])
@@ -85,17 +92,17 @@ class _Places:
         self.first = {verse: place for place, verse in enumerate(book.first)}
         self.second = {verse: place for place, verse in enumerate(book.second)}
 
-    def adjacent(self, before: Pair, after: Pair) -> bool:
-        return (
-            self.first[before.first[-1]] + 1 == self.first[after.first[0]]
-            and self.second[before.second[-1]] + 1 == self.second[after.second[0]]
-        )
+    def gap(self, before: Pair, after: Pair) -> int:
+        """The verses between two pairs, on both sides together."""
+        first = self.first[after.first[0]] - self.first[before.first[-1]]
+        second = self.second[after.second[0]] - self.second[before.second[-1]]
+        return abs(first - 1) + abs(second - 1)
 
-    def runs(self, pairs: Iterable[Pair]) -> Iterator[list[Pair]]:
-        """Stretches with no verse missing on either side."""
+    def runs(self, pairs: Iterable[Pair], gap: int = 0) -> Iterator[list[Pair]]:
+        """Stretches with at most `gap` verses missing in any one place."""
         run: list[Pair] = []
         for pair in pairs:
-            if run and not self.adjacent(run[-1], pair):
+            if run and self.gap(run[-1], pair) > gap:
                 yield run
                 run = []
             run.append(pair)
@@ -115,16 +122,16 @@ def _free(order: list[int], used: set[int]) -> dict[int, bool]:
 
 
 def _settled(
-    pairs: list[Pair], ratings: dict[Pair, Rating], places: _Places, spread: float
+    book: Section, ratings: dict[Pair, Rating], places: _Places, spread: float
 ) -> list[Pair]:
     """The declared pairs that need no search: deep inside a convincing run, or long bridges."""
     convincing = [
         pair
         for pair, (score, usual, mismatch) in ratings.items()
-        if score > _CONVINCING * usual and mismatch < 4 * spread
+        if score > _CONVINCING * usual and mismatch < 4 * spread and pair not in book.uneven
     ]
     inner = [pair for run in places.runs(convincing) for pair in run[_NEIGHBOURS:-_NEIGHBOURS]]
-    bridges = [p for p in pairs if len(p.first) + len(p.second) > LONGEST_SPAN + 1]
+    bridges = [p for p in book.pairs if len(p.first) + len(p.second) > LONGEST_SPAN + 1]
     return list(dict.fromkeys(inner + bridges))
 
 
@@ -139,8 +146,9 @@ def _supported(run: list[Pair], ratings: dict[Pair, Rating], declared: set[Pair]
 
 def _verdict(rating: Rating, around: list[float]) -> Verdict:
     """A weak pair stands or falls with its neighbours."""
-    if rating.score < _HOPELESS or (rating.score < _BEYOND_DOUBT and median(around) < -1):
+    weak = _WEAK * rating.usual - 1
+    if rating.score < _HOPELESS or (rating.score < weak + _MARGIN and median(around) < weak - 1):
         return "words differ"
     if rating.mismatch > _LOPSIDED:
         return "lengths differ"
-    return "doubtful" if rating.score < 0.15 * rating.usual - 1 else "sound"
+    return "doubtful" if rating.score < weak else "sound"

@@ -10,9 +10,12 @@ from targman.corpus.align.lexicon import Floats
 
 # Scores are log odds. Each shape is (verses on the first side, verses on the second).
 SHAPES = ((1, 1), (1, 2), (2, 1), (2, 2), (1, 3), (3, 1))
-_SHAPE_COSTS = (0.0, 3.0, 3.0, 6.0, 6.0, 6.0)
-_DECLARED_BONUS = 1.5  # for a pair that the refs make
-OPENING_COST = 7.0  # for a pair that neither the refs nor its neighbour lead to
+_SHAPE_COSTS = (0.0, 2.5, 2.5, 6.0, 6.0, 6.0)
+# The verses left out between two pairs. The first step stands for any gap at all.
+_STEPS = ((0, 0), (0, 0), (1, 0), (0, 1))
+_DECLARED_BONUS = 0.5  # for a pair that the refs make
+_OPENING_COST = 7.0  # for a pair that neither the refs nor its neighbour lead to
+_STEP_COST = 3.0  # for one that follows its neighbour but for a verse left out
 WORD_WEIGHT = 0.5  # the two directions' odds are averaged
 
 _SMOOTHING = 8.0  # letters added to each length
@@ -39,7 +42,7 @@ class Lengths(NamedTuple):
             return cls(centre, 0.2, 0.6)
         chance = max(0.2, float(np.hypot(logs[0].std(), logs[1].std())))
         spread = 1.35 * float(np.median(abs(ratios - centre)))
-        return cls(centre, min(max(spread, 0.08), 0.5 * chance), chance)
+        return cls(centre, min(max(spread, 0.08), 0.3 * chance), chance)
 
     def mismatch(
         self, first: NDArray[np.float64], second: NDArray[np.float64]
@@ -100,7 +103,21 @@ class _Table(NamedTuple):
 
     paired: Floats  # of paths that end in a pair
     best: Floats  # of all paths
-    shape: NDArray[np.int8]  # the last pair's, plus len(SHAPES) if it follows another
+    shape: NDArray[np.int8]  # the last pair's, plus len(SHAPES) times the step to it
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _best_start(table: _Table, a: Run, b: Run, i: int, j: int, by_ref: bool) -> tuple[float, int]:
+    """The best score before a pair that starts at verses i and j, and the step that gives it."""
+    best, chosen = table.best[i, j] - (0.0 if by_ref else _OPENING_COST), 0
+    if a.follows[i] and b.follows[j]:
+        for step in range(1, len(_STEPS)):
+            m, n = _STEPS[step]
+            if a.follows[i - m] and b.follows[j - n]:
+                score = table.paired[i - m, j - n] - _STEP_COST * (m + n)
+                if score > best:
+                    best, chosen = score, step
+    return best, chosen
 
 
 @njit(cache=True, nogil=True)
@@ -114,19 +131,17 @@ def _fill(table: _Table, a: Run, b: Run, model: Lengths, declared: NDArray[np.in
                 if not (_unbroken(a, i, m) and _unbroken(b, j, n)):
                     continue
                 by_ref = declared[i, 0] == j and declared[i, 1] == m and declared[i, 2] == n
-                opened = table.best[i, j] - (0 if by_ref else OPENING_COST)
-                continued = a.follows[i] and b.follows[j] and table.paired[i, j] > opened
+                score, step = _best_start(table, a, b, i, j, by_ref)
                 length_a, words_a = _span_sums(a, b, i, m, j, n)
                 length_b, words_b = _span_sums(b, a, j, n, i, m)
-                score = table.paired[i, j] if continued else opened
                 score += _DECLARED_BONUS if by_ref else -_SHAPE_COSTS[shape]
                 score += WORD_WEIGHT * (words_a + words_b)
-                if score + OPENING_COST + 3 < skipping:
+                if score + _OPENING_COST + 3 < skipping:
                     continue  # no length could save it, so spare the logarithms
                 score += length_score(model, length_a, length_b)
                 if score > table.paired[end_a, end_b]:
                     table.paired[end_a, end_b] = score
-                    table.shape[end_a, end_b] = shape + len(SHAPES) * continued
+                    table.shape[end_a, end_b] = shape + len(SHAPES) * step
             table.best[end_a, end_b] = max(skipping, table.paired[end_a, end_b])
 
 
@@ -146,10 +161,10 @@ def best_path(
     i, j, in_run = len(a.lengths), len(b.lengths), False
     while i and j:
         if in_run or table.best[i, j] == table.paired[i, j]:
-            in_run, shape = table.shape[i, j] >= len(SHAPES), table.shape[i, j] % len(SHAPES)
+            step, shape = divmod(int(table.shape[i, j]), len(SHAPES))
             m, n = SHAPES[shape]
             pairs.append((range(i - m, i), range(j - n, j)))
-            i, j = i - m, j - n
+            i, j, in_run = i - m - _STEPS[step][0], j - n - _STEPS[step][1], step > 0
         elif table.best[i, j] == table.best[i - 1, j]:
             i -= 1
         else:

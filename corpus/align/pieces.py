@@ -18,7 +18,7 @@ MAX_PIECES = 3000  # the lexicon is a dense table of this size each way
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}\p{Co}]+")
 _COMMON_WORDS = 8000  # merges are learnt from these alone, for speed
 _MAX_MERGES = 2000
-_WORDS_PER_MERGE = 12
+_WORDS_PER_MERGE = 5
 _LONGEST_WORD = 40  # letters; a script without spaces is cut into runs of this length
 
 

@@ -1,6 +1,7 @@
 """Plain text whose lines open with `GEN 1:1`, `1:1`, or a verse number under a chapter heading."""
 
 import re
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -116,7 +117,7 @@ def _is_verse_number(number: int, previous: int, ahead: list[int]) -> bool:
 def _is_numbered(lines: list[_Line]) -> bool:
     filled = [line for line in lines if line.whole]
     numbers = [line.ref.verse for line in filled if line.kind == "verse"]
-    steps = sum(b == a + 1 for a, b in zip(numbers, numbers[1:], strict=False))
+    steps = sum(b == a + 1 for a, b in pairwise(numbers))
     steps += sum(line.kind in ("ref", "chapter") for line in filled)
     return steps * _LINES_PER_VERSE >= len(filled)
 

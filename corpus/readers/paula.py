@@ -24,7 +24,8 @@ _FEATURE_FILE = re.compile(rf".*[._](?:{'|'.join(LAYERS)}|book|title)\.xml")
 def read_paula(token_file: Path) -> list[Segment]:
     """The segments of the document whose token file this is."""
     folder = token_file.parent
-    name = token_file.name.removesuffix(TOKEN_FILE)
+    stem = token_file.name.removesuffix(TOKEN_FILE)
+    name = folder.name if stem.endswith(f".{folder.name}") else stem  # without the corpus's name
     marks = read_xml(token_file).iter("mark")
     tokens = {mark.get("id", ""): (place, place + 1) for place, mark in enumerate(marks)}
 
@@ -51,12 +52,7 @@ def read_paula(token_file: Path) -> list[Segment]:
             ]
     if "word" not in layers:
         raise UserError(f"{folder}: this PAULA document has no norm layer; give its whole folder")
-    return cut_segments(document_place(_without_corpus(name), meta), layers)
-
-
-def _without_corpus(name: str) -> str:
-    """`sahidica.Mark_16` as `Mark_16`. The dots in `AP.006.worms` belong to the name."""
-    return name.partition(".")[2] if name.count(".") == 1 else name
+    return cut_segments(document_place(name, meta), layers)
 
 
 def _extent(element: Element, known: dict[str, tuple[int, int]], path: Path) -> tuple[int, int]:

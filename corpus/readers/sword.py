@@ -33,11 +33,13 @@ _UNPACKERS: dict[str, Callable[[], Any]] = {
 _SETTING = re.compile(r"^(\w+)[ \t]*=[ \t]*(.*?)\s*$", re.MULTILINE)
 _ASIDE = re.compile(
     r"<(note|title|scripRef|speaker|h[1-6])\b[^<>]*(?<!/)>.*?(?:</\1>|\Z)"
+    r"|\*\*\*[^*]*\*\*\*"
     r"|<RF[^<>]*>.*?(?:<Rf>|\Z)|<TS>.*?(?:<Ts>|\Z)|<RX[^<>]*>[^<]*<Rx>"
     r'|<div[^<>]*class="(?:sechead|title)"[^<>]*>[^<]*',
     re.DOTALL,
 )
 _BREAK = re.compile(r"</?(?:div|l|lg|lb|p|br|milestone|chapter|CM|CL)\b[^<>]*>")
+_ESCAPED_TAG = re.compile(r"</?[a-z]+[^<>]*>")  # left by a faulty conversion
 _TAG = re.compile(r"<[^<>]*>")
 
 
@@ -129,4 +131,4 @@ def _plain(markup: str) -> str:
     text = _TAG.sub("", _BREAK.sub(" ", _ASIDE.sub("\0", markup)))
     # A note may be all that stands between two words.
     text = re.sub(r"\s*\0+(?=[,.)])|(?<=[’'(\[])\0+|\0+(?=[-\]»”’])", "", text).replace("\0", " ")
-    return without_note_marks(html.unescape(text))
+    return without_note_marks(_ESCAPED_TAG.sub("", html.unescape(text)))
