@@ -32,7 +32,6 @@ def align(source: Ragged, target: Ragged, method: str, seed: int, work: Path) ->
                 target_starts=generated.starts,
                 method=method,
                 seed=seed % 2**31,
-                samplers=1,
             )
             with atomic_path(result) as scratch:
                 _run_aligner(job, scratch)

@@ -13,6 +13,8 @@ import thot.alignment as thot
 
 # The schedule of train-model.perl: each model starts from the one before.
 _GIZA_SCHEDULE = {"Ibm1": 5, "Hmm": 5, "Ibm3": 3, "Ibm4": 3}
+_SAMPLERS = 3
+_LEXICAL_PRIOR = 0.01
 
 
 def _train(model: Any, iterations: int) -> None:
@@ -24,14 +26,14 @@ def _train(model: Any, iterations: int) -> None:
 
 def _sample(sources: list[list[str]], targets: list[list[str]], job: Any) -> list[Any]:
     model = thot.EflomalAlignmentModel()
-    model.seed, model.num_samplers = int(job["seed"]), int(job["samplers"])
+    model.seed, model.num_samplers, model.alpha_lex = int(job["seed"]), _SAMPLERS, _LEXICAL_PRIOR
     model.deterministic = model.emit_training_alignments = True
     # Small corpora need more sweeps to mix, and can afford them.
     sweeps = min(max(round(550 / len(sources) ** 0.5), 3), 12)
-    model.set_iterations(sweeps, sweeps, 3 * sweeps)
+    model.set_iterations(sweeps, sweeps, 2 * sweeps)
     for pair in zip(sources, targets, strict=True):
         model.add_sentence_pair(*pair)
-    _train(model, 5 * sweeps)
+    _train(model, 4 * sweeps)
     return [model.get_training_alignment(number) for number in range(len(sources))]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -50,7 +50,7 @@ def encode(lines: Iterable[str], vocabulary: Vocabulary) -> Ragged:
     return ragged([[vocabulary[word] for word in line.split(" ") if word] for line in lines])
 
 
-def rows_of(table: Ragged) -> list[list[int]]:
+def rows_of(table: Ragged) -> list[list[Any]]:
     """The rows as lists."""
     values, starts = table.values.tolist(), table.starts.tolist()
     return [values[starts[row] : starts[row + 1]] for row in range(len(starts) - 1)]

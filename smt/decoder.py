@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from targman.engine import Hypothesis, Query, Term
 from targman.errors import UserError
 from targman.smt.bitext import Ragged, Vocabulary, rows_of
 from targman.smt.features import HINT_ORDER
-from targman.smt.hints import Hint, collect_hints
+from targman.smt.hints import collect_hints
 from targman.smt.kernels import Array
 from targman.smt.model import Model, Search, Tables
 from targman.smt.nbest import best_paths
@@ -52,13 +53,15 @@ class PhraseDecoder:
         self._hint_kinds = (model.tables.layout.size - model.tables.layout.hints) // HINT_ORDER
         self._no_hints = collect_hints([], self._hint_kinds)
 
-    def decode(self, queries: Sequence[Query], n_best: int = 1) -> list[list[Hypothesis]]:
+    def decode(
+        self, queries: Sequence[Query], n_best: int = 1, *, details: bool = True
+    ) -> list[list[Hypothesis]]:
         """For each query, up to `n_best` distinct translations, best first."""
 
         def translate(query: Query) -> list[Hypothesis]:
             request = self.request(query)
             found = search_sentence(self.model.tables, self.model.search, request.sentence, n_best)
-            return self.hypotheses(request, found)
+            return self.hypotheses(request, found, details)
 
         return thread_map(translate, queries)
 
@@ -82,29 +85,31 @@ class PhraseDecoder:
             words[term.start : term.end] = -1
         return Request(Sentence(words, extras, extra_words, self._no_hints), list(new_words))
 
-    def hypotheses(self, request: Request, found: Candidates) -> list[Hypothesis]:
-        """An n-best list as text, with word alignments."""
-        known, extras = self.model.target_words, request.sentence.extras
+    def hypotheses(
+        self, request: Request, found: Candidates, details: bool = False
+    ) -> list[Hypothesis]:
+        """An n-best list as text; with `details`, also its word alignments and unknown words."""
+        known, new = self.model.target_words, request.new_words
+        texts = [
+            " ".join([known[word] if word < len(known) else new[word - len(known)] for word in row])
+            for row in rows_of(found.words)
+        ]
         scores = (found.features @ self.model.tables.weights).tolist()
-        links_of: dict[int, tuple[list[tuple[int, int]], int]] = {}
-        placed = found.phrases.values[["entry", "start"]].tolist()
-        starts = found.phrases.starts.tolist()
+        if not details:
+            return [*map(Hypothesis, texts, scores)]
+        extras = request.sentence.extras
+        links_of = cache(lambda entry: self._links(entry, extras))
+        placed = Ragged(found.phrases.values[["entry", "start"]], found.phrases.starts)
         results = []
-        for number, words in enumerate(rows_of(found.words)):
+        for text, score, phrases in zip(texts, scores, rows_of(placed), strict=True):
             links, unknown, at = [], [], 0
-            for entry, start in placed[starts[number] : starts[number + 1]]:
-                if entry not in links_of:
-                    links_of[entry] = self._links(entry, extras)
-                inside, length = links_of[entry]
+            for entry, start in phrases:
+                inside, length = links_of(entry)
                 links += [(start + source, at + target) for source, target in inside]
                 at += length
                 if entry < 0 and not extras[~entry]["forced"]:
                     unknown.append(start)
-            text = " ".join(
-                known[word] if word < len(known) else request.new_words[word - len(known)]
-                for word in words
-            )
-            results.append(Hypothesis(text, scores[number], tuple(links), tuple(sorted(unknown))))
+            results.append(Hypothesis(text, score, tuple(links), tuple(sorted(unknown))))
         return results
 
     def _links(self, entry: int, extras: Array) -> tuple[list[tuple[int, int]], int]:

@@ -19,7 +19,13 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Without Numba's reference counts (`_nrt`), passing tuples of arrays costs nothing and threads
 # do not contend. In return a kernel cannot allocate: Python hands it every buffer.
-_OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {
+    "nogil": True,
+    "_nrt": False,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "fastmath": {"reassoc", "contract", "nsz"},
+}
 
 
 def kernel(function: F) -> F:

@@ -66,7 +66,7 @@ def _envelopes(scores: Array, slopes: Array, order: Array, starts: Array, hull: 
 
 @kernel
 def _best_step(
-    statistics: Array, hull: _Envelope, changes: Array, sums: Array
+    statistics: Array, hull: _Envelope, changes: Array, sums: Array, reach: tuple[float, float]
 ) -> tuple[float, float]:
     """Sweep the sorted `changes` of winner. Returns the best BLEU and the middle of its interval."""
     best, step = -1.0, 0.0
@@ -78,6 +78,7 @@ def _best_step(
             sums[column] += statistics[hull.candidates[at], column]
             if low > -np.inf:
                 sums[column] -= statistics[hull.candidates[at - 1], column]
+        low, high = max(low, reach[0]), min(high, reach[1])
         if high - low > 1e-7 and bleu(sums) > best:
             best = bleu(sums)
             if low == -np.inf:
@@ -89,7 +90,9 @@ def _best_step(
     return best, step
 
 
-def _climb(pool: Pool, slopes: Array, orders: Array, weights: Array) -> tuple[float, Array]:
+def _climb(
+    pool: Pool, slopes: Array, orders: Array, weights: Array, bounds: Array
+) -> tuple[float, Array]:
     """Improve one weight after another until none gains."""
     weights, scores = weights.copy(), np.einsum("f,fc->c", weights, slopes)
     room = _Envelope(np.empty(len(scores), np.int32), np.empty(len(scores)))
@@ -98,7 +101,8 @@ def _climb(pool: Pool, slopes: Array, orders: Array, weights: Array) -> tuple[fl
         feature = turn % len(weights)
         size = _envelopes(scores, slopes[feature], orders[feature], pool.starts, room)
         changes = np.argsort(room.begins[:size])
-        score, step = _best_step(pool.statistics, room, changes, np.zeros(STATISTICS))
+        low, high = bounds[:, feature] - weights[feature]
+        score, step = _best_step(pool.statistics, room, changes, np.zeros(STATISTICS), (low, high))
         idle += 1
         if score > best + _MIN_GAIN:
             best, idle = score, 0
@@ -109,11 +113,15 @@ def _climb(pool: Pool, slopes: Array, orders: Array, weights: Array) -> tuple[fl
     return best, weights / (np.abs(weights).sum() or 1)
 
 
-def mert(pool: Pool, starts: Array) -> list[tuple[float, Array]]:
-    """From each row of `starts`, the BLEU reached and its weights, with absolute sum 1."""
+def mert(pool: Pool, starts: Array, bounds: Array | None = None) -> list[tuple[float, Array]]:
+    """From each row of `starts`, the BLEU reached and its weights, with absolute sum 1.
+
+    `bounds` has a row of lowest and a row of highest weights.
+    """
+    box = np.outer([-np.inf, np.inf], np.ones(starts.shape[1])) if bounds is None else bounds
     slopes = np.ascontiguousarray(pool.features.T)
     orders = np.tile(np.arange(slopes.shape[1], dtype=np.int32), (len(slopes), 1))
     thread_map(
         lambda row: _order_by_slope(slopes[row], pool.starts, orders[row]), range(len(slopes))
     )
-    return thread_map(lambda weights: _climb(pool, slopes, orders, weights), list(starts))
+    return thread_map(lambda weights: _climb(pool, slopes, orders, weights, box), list(starts))

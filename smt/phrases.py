@@ -81,7 +81,15 @@ def _conditional(counts: Array, given: Array) -> Array:
     return floored_log(counts / np.bincount(given, counts)[given])
 
 
-def score_phrases(bitext: Bitext, limit: int) -> Table:
+def _count_features(counts: Array, sources: Array, targets: Array) -> list[Array]:
+    """How rare a pair and its sides are, from which tuning learns how far to trust its scores."""
+    rarities = [np.bincount(side, counts)[side] for side in (sources, targets)]
+    return [np.float32(1) / (count + 0.5).astype(np.float32) for count in (counts, *rarities)] + [
+        floored_log(counts)
+    ]
+
+
+def score_phrases(bitext: Bitext, limit: int, copies: int = 0) -> Table:
     """The table of p(f|e), lex(f|e), p(e|f) and lex(e|f), with reordering probabilities."""
     mirrored = mirror(bitext)
     found = extract(bitext, mirrored.links, limit)
@@ -103,6 +111,8 @@ def score_phrases(bitext: Bitext, limit: int) -> Table:
         _conditional(counts, sources[pair_at]),
         direct_lex,
     ]
+    if copies:
+        columns += _count_features(counts / copies, sources[pair_at], targets[pair_at])
     entries = np.zeros(len(counts), ENTRY)
     for field in ("source_at", "target_at", "source_length", "target_length"):
         entries[field] = found[field][variant_at[best]]

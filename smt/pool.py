@@ -54,3 +54,12 @@ def chosen(pool: Pool, weights: Array) -> Array:
 def pool_bleu(pool: Pool, weights: Array) -> float:
     """The BLEU of the candidates that `weights` choose."""
     return bleu(pool.statistics[chosen(pool, weights)].sum(axis=0, dtype=float))
+
+
+def feature_spreads(pool: Pool) -> Array:
+    """How much each feature varies within a sentence's candidates: its natural unit."""
+    sizes = np.diff(pool.starts)
+    means = np.add.reduceat(pool.features, pool.starts[:-1]) / sizes[:, None].astype(np.float32)
+    deviations = pool.features - means.repeat(sizes, axis=0)
+    spreads: Array = np.sqrt(np.einsum("cf,cf->f", deviations, deviations) / len(deviations))
+    return np.maximum(spreads, 0.05, dtype=float)

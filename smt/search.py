@@ -13,6 +13,8 @@ from targman.smt.kernels import Array, Key, Record, inner, kernel
 from targman.smt.model import Search, Tables
 from targman.smt.workspace import WINDOW, Lattice, Sentence, Workspace
 
+_DEBT_PER_WORD = 2.0
+
 
 @inner
 def _future_after(future: Array, node: Record, start: int, end: int) -> float:
@@ -26,6 +28,14 @@ def _future_after(future: Array, node: Record, start: int, end: int) -> float:
     while not bits & 1:
         right, bits = right + 1, bits >> 1
     return float(kept - future[left, right - left] + future[end, right - end])
+
+
+@inner
+def _debt(tables: Tables, search: Search, node: Record, start: int, end: int) -> float:
+    """A guess at what returning to the first gap will cost. It guides pruning and is no score."""
+    if search.early_distortion or start == node.first_gap:
+        return 0.0
+    return float(_DEBT_PER_WORD * max(tables.weights[DISTORTION], 0.0) * (end - node.first_gap))
 
 
 @inner
@@ -62,8 +72,10 @@ def _add_edges(
         edge.node, edge.option, edge.last = index, span.first, span.last
         edge.future = _future_after(found.future, node, start, end)
         edge.turn = orientation(node, start, end)
+        edge.debt = _debt(tables, search, node, start, end)
         edge.base = (
-            node.score
+            -edge.debt
+            + node.score
             + edge.future
             - tables.weights[DISTORTION] * distortion(search, node, start, end)
             + _turn_score(tables, node.after + 0, edge.turn + 0, 3)
@@ -119,7 +131,7 @@ def _expand(
             break
         edge = space.edges[heap[0].item]
         extend(tables, search, sentence, space, (edge.node + 0, edge.option + 0, node), space.tally)
-        nodes[node].future = edge.future
+        nodes[node].future, nodes[node].debt = edge.future, edge.debt
         kind = intern(
             space.recombined, _signature(space.lattice, node, len(sentence.words)), distinct
         )
@@ -141,7 +153,7 @@ def _keep_best(search: Search, space: Workspace, covered: int, distinct: int) ->
     lattice = space.lattice
     for place in range(distinct):
         node = lattice.nodes[space.winners[place]]
-        put(space.heap, place, node.score + node.future, space.winners[place])
+        put(space.heap, place, node.score + node.future - node.debt, space.winners[place])
     heapify(space.heap, distinct)
     lattice.sizes[covered] = min(distinct, search.stack)
     for place in range(lattice.sizes[covered]):

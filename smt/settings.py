@@ -17,7 +17,7 @@ class Settings:
     osm_order: int = bounded(5, 1, 20)
     distortion_limit: int = bounded(6, 0, 50)
     table_limit: int = bounded(20, 1, 1000)
-    stack: int = bounded(30, 1, 10_000)
-    tuner: Literal["mert", "mira", "none"] = "mert"
-    tuning_rounds: int = bounded(10, 1, 100)
+    stack: int = bounded(40, 1, 10_000)
+    tuner: Literal["mert", "mira", "risk", "none"] = "mert"
+    tuning_rounds: int = bounded(8, 1, 100)
     n_best: int = bounded(100, 1, 1000)

@@ -14,21 +14,34 @@ from targman.smt.decoder import Request, search_sentence
 from targman.smt.features import UNKNOWN_WORD
 from targman.smt.kernels import Array
 from targman.smt.mert import mert
+from targman.smt.mira import mira
 from targman.smt.model import Model
-from targman.smt.pool import Pool, merge, pool_of
+from targman.smt.pool import Pool, feature_spreads, merge, pool_of
 from targman.smt.ranking import rank, restrict
+from targman.smt.risk import minimise_risk
 from targman.smt.settings import Settings
 
 _TUNED = slice(UNKNOWN_WORD + 1, None)  # the unknown-word weight stays at 1, as in Moses
 _RESTARTS = 4
+_REACH = 0.2  # how far one round may move a weight, as a share of all the weights' effect
 
 
-def optimise(pool: Pool, weights: Array, settings: Settings, rng: np.random.Generator) -> Array:
-    """Better weights for the pool. The mean of several climbs is steadier than the best one."""
-    weights = weights / np.abs(weights).sum()
-    noise = rng.normal(0, 1 / len(weights), (_RESTARTS, len(weights)))
-    noise[0] = 0
-    climbs = mert(pool, weights + noise)
+def optimise(pool: Pool, weights: Array, tuner: str, rng: np.random.Generator) -> Array:
+    """Better weights for the pool, near enough to `weights` for the pool to speak for them."""
+    if tuner == "mira":
+        return mira(pool, weights, rng)
+    found = minimise_risk(pool, weights) if tuner == "risk" else _bounded_mert(pool, weights, rng)
+    scaled: Array = found / (np.abs(found).sum() or 1)
+    return scaled
+
+
+def _bounded_mert(pool: Pool, weights: Array, rng: np.random.Generator) -> Array:
+    """The mean of several climbs, which is steadier than the best of them."""
+    spreads = feature_spreads(pool)
+    reach = _REACH * np.linalg.norm(weights * spreads) / spreads
+    starts = weights + reach * rng.uniform(-0.5, 0.5, (_RESTARTS, len(weights)))
+    starts[0] = weights
+    climbs = mert(pool, starts, np.array([weights - reach, weights + reach]))
     mean: Array = np.mean([found for _, found in climbs], axis=0)
     return mean
 
@@ -71,7 +84,7 @@ def tune(
         pool = merge(pool or new, new)
         if len(scores) < settings.tuning_rounds:
             rng = np.random.default_rng([seed, len(scores)])
-            tried.append(np.r_[1.0, optimise(pool, tried[-1][_TUNED], settings, rng)])
+            tried.append(np.r_[1.0, optimise(pool, tried[-1][_TUNED], settings.tuner, rng)])
         with atomic_path(work / "tuning.npz") as scratch:
             np.savez(scratch, tried=tried, scores=scores, **pool._asdict())
     return tried[int(np.argmax(scores))], scores

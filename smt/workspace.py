@@ -35,6 +35,7 @@ NODE = np.dtype(
         ("coverage", "i8"),  # bit i is the word at first_gap + i
         ("history", "i8"),  # the last target words, packed, for hints
         ("future", "f4"),
+        ("debt", "f4"),
         ("first_gap", "i4"),
         ("start", "i4"),  # the last phrase
         ("end", "i4"),
@@ -53,6 +54,7 @@ EDGE = np.dtype(
         ("option", "i4"),
         ("last", "i4"),
         ("future", "f4"),
+        ("debt", "f4"),
         ("base", "f4"),
         ("turn", "i4"),
     ]
