@@ -83,5 +83,5 @@ def _limits(manifest: Manifest) -> list[str]:
         )
     else:
         limits.append("Text unlike its training text is translated worse than any score suggests.")
-    cautions = (getattr(get_profile(c), "caution", "") for c in (manifest.source, manifest.target))
+    cautions = (get_profile(code).caution for code in (manifest.source, manifest.target))
     return [*limits, *filter(None, dict.fromkeys(cautions))]

@@ -17,12 +17,15 @@ def train_model(job: Job, output: Path, replace: bool = False, work: Path | None
     Unfinished work lies beside `output` until the model is whole, or else in `work`, for good.
     """
     output = output.resolve()
+    scratch = _scratch_for(output)
     with steps.locked(output):
         if steps.is_finished(output, job.key):
             progress.note(f"{output} is up to date")
+            if scratch.is_dir() and (steps.is_vacant(scratch) or _last_key(scratch) == job.key):
+                _clear(scratch)
             return
         _check_destination(output, replace)
-        scratch = _scratch_beside(output)
+        _claim_scratch(output, job)
         built, cache = scratch / f"model-{job.key}", work / "cache" if work else scratch
         steps.build_sealed(built, job.key, lambda folder: job.build(folder, cache))
         _check_destination(output, replace)
@@ -37,7 +40,7 @@ def train_model(job: Job, output: Path, replace: bool = False, work: Path | None
 def dry_commands(job: Job, output: Path, work: Path | None = None) -> list[str]:
     """The commands that `train_model` would give an outside toolkit."""
     with steps.locked(output):
-        return job.commands(work / "cache" if work else _scratch_beside(output.resolve()))
+        return job.commands(work / "cache" if work else _claim_scratch(output.resolve(), job))
 
 
 def _check_destination(output: Path, replace: bool) -> None:
@@ -57,14 +60,23 @@ def _check_destination(output: Path, replace: bool) -> None:
         raise UserError(f"{output / others[0]}: not part of the model; move it before --replace")
 
 
-def _scratch_beside(output: Path) -> Path:
+def _scratch_for(output: Path) -> Path:
+    return output.with_name(f"{output.name}.unfinished")
+
+
+def _claim_scratch(output: Path, job: Job) -> Path:
     """A folder that outlives a failure, so that the next attempt resumes."""
-    scratch = output.with_name(f"{output.name}.unfinished")
-    if not steps.is_vacant(scratch) and not (scratch / _MARKER).exists():
+    scratch = _scratch_for(output)
+    if not steps.is_vacant(scratch) and _last_key(scratch) is None:
         raise UserError(f"{scratch}: targman did not make this; move it, or choose another name")
     scratch.mkdir(exist_ok=True)
-    (scratch / _MARKER).touch()
+    (scratch / _MARKER).write_text(job.key)
     return scratch
+
+
+def _last_key(scratch: Path) -> str | None:
+    """The job that last used a scratch folder of ours."""
+    return (scratch / _MARKER).read_text() if (scratch / _MARKER).is_file() else None
 
 
 def _clear(scratch: Path) -> None:

@@ -12,6 +12,7 @@ from targman.experiment.evidence import N_BEST, gather, likely_links
 from targman.experiment.system import System
 from targman.experiment.translation import Sentence
 from targman.text.neighbours import closest
+from targman.text.profile import Profile
 from targman.text.tokens import is_word, split_tokens, straighten
 
 DOUBTFUL_BELOW = 0.3
@@ -97,16 +98,16 @@ def calibrate(
             source = system.source.analyze(sources[index])
             evidence.append(gather(verses, source, drafts[index], decoded[index]))
             versions = [version[index] for version in scorer.references]
-            right += words_right(drafts[index].words, versions, system)
+            right += words_right(drafts[index].words, versions, scorer.profile)
         Confidence.fit(evidence, right, chrf[usable].tolist()).save(folder)
     return scorer.summary({name: rows[0].sum(axis=0) for name, rows in statistics.items()})
 
 
-def words_right(words: Sequence[str], references: Sequence[str], system: System) -> list[bool]:
+def words_right(words: Sequence[str], references: Sequence[str], profile: Profile) -> list[bool]:
     """Whether each word is in a normalised reference, as often as that reference has it."""
 
     def tokens(text: str) -> list[str]:
-        return split_tokens(straighten(text).casefold().replace("’", "'"), system.target.profile)
+        return split_tokens(straighten(text).casefold().replace("’", "'"), profile)
 
     allowed: Counter[str] = Counter()
     for reference in references:

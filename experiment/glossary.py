@@ -116,6 +116,11 @@ def parse_glossary(text: str, name: str | Path, source: str, target: str) -> dic
     if find_header(text, is_header) is None:
         first = text.lstrip("\n \t,;").partition("\n")[0]
         separator = next((mark for mark in "\t;," if mark in first), "\t")
+        codes = [cell.strip().lower() for cell in first.split(separator)]
+        if all(regex.fullmatch("[a-z]{2,3}", c) and get_profile(c).script for c in codes):
+            raise UserError(
+                f"{name}: the glossary is for {' and '.join(codes)}; give one for {source} and {target}"
+            )
         text, shift = f"source{separator}target\n{text}", 1
     try:
         table = parse_table(text, name, is_header, "")

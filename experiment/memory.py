@@ -9,25 +9,28 @@ from numpy.typing import NDArray
 
 from targman.experiment.translation import Verse
 from targman.text.neighbours import Index, Neighbours, load_array, token_keys
-from targman.text.subwords import JOINER
+from targman.text.pipeline import Pipeline
+from targman.text.tokens import split_tokens
 
 FOLDER = "memory"
 
 
 def save_memory(
     model: Path,
+    pipeline: Pipeline,
     rows: Sequence[Sequence[str]],
     sources: Sequence[str],
     targets: Sequence[Sequence[str]],
 ) -> None:
-    """Store verses (ref, source, each version), given their prepared source and targets."""
+    """Store verses (ref, source, each version), given the source's pipeline and prepared text."""
     folder = model / FOLDER
     folder.mkdir()
     Neighbours.build(sources).save(folder)
     owners = [verse for verse, lines in enumerate(targets) for _ in lines]
     Index.build(list(chain.from_iterable(targets)), owners).save(folder, "target")
-    joined = (line.replace(f"{JOINER} ", "").replace(f" {JOINER}", "") for line in sources)
-    words = set(chain.from_iterable(map(str.split, joined)))
+    written = {chunk for _, source, *_ in rows for chunk in source.split()}
+    normal = pipeline.normalize(" ".join(sorted(written)))
+    words = {*normal.split(), *split_tokens(normal, pipeline.profile)}
     np.save(folder / "words.npy", np.unique(token_keys(words)))
     lines = [("\t".join(cell.replace("\t", " ") for cell in row) + "\n").encode() for row in rows]
     np.save(folder / "offsets.npy", np.cumsum([0, *map(len, lines)]))

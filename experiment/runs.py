@@ -61,21 +61,28 @@ class Material:
             folder = work / f"{path.stem}-{source}-{target}"
             return cls(source, target, read_corpus(path), path, folder, tuple(credits))
         from targman.corpus.catalogue import get_pair
+        from targman.corpus.corrections import read_corrections
 
         entry = get_pair(f"{source}-{target}")
+
+        path = work / entry.name / "corpus" / "corpus.tsv"
+        corrections = path.with_name("corpus.corrections.tsv")  # saved from the review page
+        fixes = read_corrections(corrections) if corrections.exists() else []
 
         def build(folder: Path) -> None:
             from targman.corpus.build import build_pair, write_build
 
-            write_build(folder / "corpus.tsv", build_pair(entry))
+            write_build(folder / "corpus.tsv", build_pair(entry, fixes))
+            if corrections.exists():
+                shutil.copy(corrections, folder)
 
-        with step(work / entry.name / "corpus", step_key(entry.fingerprint()), build) as folder:
-            corpus = read_corpus(folder / "corpus.tsv")
+        with step(path.parent, step_key(entry.fingerprint(), repr(fixes)), build):
+            corpus = read_corpus(path)
         return cls(
             source,
             target,
             corpus,
-            folder / "corpus.tsv",
+            path,
             work / f"{source}-{target}",
             (*entry.credits(), *credits),
             tuple(entry.test_books),

@@ -82,7 +82,7 @@ def locked(path: Path) -> Iterator[None]:
         progress.note(f"Waiting for another command that is using {path}")
         lock.acquire()
     try:
-        _sweep(path)
+        sweep(path.parent, path.name)
         yield
     finally:
         lock.release()
@@ -92,7 +92,7 @@ def build_sealed(folder: Path, key: str, build: Builder) -> None:
     """Build a sealed folder unless it is there. Its name must be in a cache, under a lock."""
     if is_finished(folder, key):
         return
-    _sweep(folder)
+    sweep(folder.parent, folder.name)
     if folder.exists():
         shutil.rmtree(folder)
     with atomic_path(folder) as scratch:
@@ -109,7 +109,7 @@ def step(folder: Path, key: str, build: Builder, again: bool = False) -> Iterato
     result for these inputs is set aside too.
     """
     with locked(folder):
-        if not is_vacant(folder) and not (folder / SEAL).is_file():
+        if not is_vacant(folder) and not _is_ours(folder):
             raise UserError(f"{folder}: targman did not make this; move it, or use another --work")
         stored = folder.parent / _EARLIER / f"{folder.name}-{key}"
         if again and stored.exists():
@@ -121,6 +121,15 @@ def step(folder: Path, key: str, build: Builder, again: bool = False) -> Iterato
             _set_aside(folder, key)
             stored.replace(folder)
         yield folder
+
+
+def _is_ours(folder: Path) -> bool:
+    """It has our seal, or one that was cut short."""
+    try:
+        read_json(folder / SEAL)
+    except UserError:
+        return (folder / SEAL).is_file()
+    return read_seal(folder) is not None
 
 
 def _set_aside(folder: Path, new_key: str) -> None:
@@ -139,6 +148,7 @@ def _unused_name(path: Path) -> Path:
     return path.with_name(f"{path.name}-{os.urandom(3).hex()}")
 
 
-def _sweep(path: Path) -> None:
-    for leftover in path.parent.glob(f".partial-{'[0-9a-f]' * 8}-{glob.escape(path.name)}"):
-        shutil.rmtree(leftover, ignore_errors=True)
+def sweep(folder: Path, name: str | None = None) -> None:
+    """Remove what a killed `atomic_path` left in a folder, for one name or all. Hold the lock."""
+    for leftover in folder.glob(f".partial-{'[0-9a-f]' * 8}-{glob.escape(name) if name else '*'}"):
+        shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()

@@ -131,6 +131,7 @@ class Job:
         work = self.engine_work(cache).resolve()
         with steps.locked(work):
             work.mkdir(exist_ok=True)
+            steps.sweep(work)
             start = time.perf_counter()
             facts = engine.train(prepared.data, settings, (folder / ENGINE).resolve(), work)
         seconds = prepared.seconds + time.perf_counter() - start
@@ -161,7 +162,9 @@ class Job:
             targets.setdefault(row, []).append(target)
         if sources:
             rows = [self.train.row(row) for row in sources]
-            save_memory(folder, rows, list(sources.values()), list(targets.values()))
+            save_memory(
+                folder, prepared.source, rows, list(sources.values()), list(targets.values())
+            )
 
     def _calibrate(self, folder: Path) -> dict[str, Any]:
         total = len(self.tune.sources)

@@ -5,6 +5,7 @@ markers and notes inside it follow their words by the alignment.
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
@@ -14,6 +15,8 @@ from typing import NamedTuple
 from targman.errors import UserError
 from targman.experiment.translation import Sentence
 from targman.text.sentences import length
+
+MAX_INSERTS = 500
 
 _MARKER = re.compile(r"\\(\+?)([a-z]*)\d*(-[se])?(\*|[ \n]?)", re.IGNORECASE)
 _NUMBER = re.compile(r"\s*[^\s\\]*[ ]?")
@@ -36,7 +39,7 @@ class Insert(NamedTuple):
 
     letters: int  # how many come before it
     parts: "list[str | Stretch]"
-    opens: bool  # it clings to the next word rather than the last
+    nesting: int  # 1 opens a style, -1 closes one, and 0 stands alone
 
 
 @dataclass
@@ -55,9 +58,9 @@ class Stretch:
             self.letters += _letters(text)
             self.tail = (self.tail if text.isspace() else "") + text[len(text.rstrip()) :]
 
-    def insert(self, parts: "list[str | Stretch]", opens: bool = False) -> None:
+    def insert(self, parts: "list[str | Stretch]", nesting: int = 0) -> None:
         """Append markup."""
-        self.inserts.append(Insert(self.letters, parts, opens))
+        self.inserts.append(Insert(self.letters, parts, nesting))
         self.tail = ""
 
     @property
@@ -81,6 +84,8 @@ def translate_usfm(
 ) -> str:
     """The book with its text translated. `align` serves the stretches with markup inside."""
     parts = _parse(text, 0, len(text), name)
+    if any(len(stretch.inserts) > MAX_INSERTS for stretch in _stretches(parts)):
+        raise UserError(f"{name}: over {MAX_INSERTS} markers in one paragraph; split it with \\p")
     plain, marked = ([s.text for s in _stretches(parts) if bool(s.inserts) == m] for m in (0, 1))
     texts = dict(zip(plain, translate(plain), strict=True))
     aligned = dict(zip(marked, align(marked), strict=True))
@@ -134,8 +139,8 @@ def _parse(text: str, position: int, end: int, name: str | Path, in_note: bool =
             parts += [text[marker.start() : position], stretch]
             continue
         if tag not in _DROPPED:
-            opens = not closes and position == marker.end()
-            stretch.insert([bar + attributes + text[marker.start() : position]], opens)
+            nesting = -1 if closes else int(position == marker.end())
+            stretch.insert([bar + attributes + text[marker.start() : position]], nesting)
     stretch.add(text[position:end])
     return parts
 
@@ -161,19 +166,54 @@ def _escaped(text: str) -> str:
 def _woven(stretch: Stretch, sentence: Sentence, render: Callable[[Parts], str]) -> Iterator[str]:
     """The translated words with the markup between them, in its order, so that it still nests."""
     words = list(map(_escaped, sentence.words))
-    ends = list(accumulate((_letters(word) for word in sentence.source_words), initial=0))
     done = 0
-    for insert in stretch.inserts:
-        letters = insert.letters * ends[-1] / max(stretch.letters, 1)
-        cut = min(range(len(ends)), key=lambda index: abs(ends[index] - letters))
-        place = max(done, _matching_place(sentence, cut))
+    for insert, place in zip(stretch.inserts, _places(stretch, sentence), strict=True):
         yield from words[done:place]
         done = place
-        if insert.opens and place < len(words) and words[place].startswith(" "):
+        if insert.nesting > 0 and place < len(words) and words[place].startswith(" "):
             words[place] = words[place][1:]
             yield " "
         yield render(insert.parts)
     yield from words[done:]
+
+
+def _places(stretch: Stretch, sentence: Sentence) -> Iterator[int]:
+    """For each insert, how many translated words come before it. The numbers never fall."""
+    ends = list(accumulate(map(_letters, sentence.source_words), initial=0))
+    scale = ends[-1] / max(stretch.letters, 1)  # not 1 if the source was normalised or romanised
+    cuts = [bisect_left(ends, round(insert.letters * scale)) for insert in stretch.inserts]
+    closers, opened = {}, []
+    for index, insert in enumerate(stretch.inserts):
+        if insert.nesting > 0:
+            opened.append(index)
+        elif insert.nesting < 0 and opened:
+            closers[opened.pop()] = index
+    planned: dict[int, int] = {}
+    place = 0
+    for index, cut in enumerate(cuts):
+        if index in closers and (
+            span := _matching_span(sentence, cut, cuts[closers[index]], place)
+        ):
+            planned[index], planned[closers[index]] = span
+        place = max(place, planned[index] if index in planned else _matching_place(sentence, cut))
+        yield place
+
+
+def _matching_span(sentence: Sentence, start: int, end: int, first: int) -> tuple[int, int] | None:
+    """The translated words, from `first` on, that are best linked to source words start..end."""
+    gains = [0.0] * len(sentence.words)
+    for source, target in sentence.links:
+        gains[target] += 1 if start <= source < end else -1
+    # A style that reaches an end of the line also takes the unlinked words there.
+    sums = list(accumulate(gains, initial=0.0))
+    sums[0] -= 0.5 * (start == 0)
+    sums[-1] += 0.5 * (end == len(sentence.source_words))
+    best, span, low = 0.5, None, first
+    for high in range(first + 1, len(sums)):
+        low = high - 1 if sums[high - 1] <= sums[low] else low
+        if sums[high] - sums[low] > best:
+            best, span = sums[high] - sums[low], (low, high)
+    return span
 
 
 def _matching_place(sentence: Sentence, cut: int) -> int:

@@ -18,6 +18,8 @@ _WINDOWS = sorted(
     ((before, after) for before in range(6) for after in range(6) if abs(before - after) < 5),
     key=lambda window: -sum(window),
 )
+_NARROWER, _WIDTH_GAIN, _DOUBT = 1, 2, 1
+_CUE_WEIGHT = 0.6  # the cues overlap, so each counts for less
 _SMOOTHING = 3.0  # occurrences that the word's overall habit is worth, beside a neighbour's
 
 
@@ -38,6 +40,7 @@ class Pointer:
         self._spellings = _EDGE + "".join(bare[form] + _EDGE for form in self._lexicon)
         self._marks = ["", *(m for form in self._lexicon for m in (*_LETTER.findall(form), ""))]
         self._habits = lru_cache(1 << 16)(self._count_habits)
+        self._starts = lru_cache(1 << 16)(self._find_starts)
         self._marks_in = lru_cache(1 << 18)(self._count_marks)
 
     @property
@@ -66,7 +69,7 @@ class Pointer:
                 math.log((forms[form] / share + _SMOOTHING) / (forms.total() + _SMOOTHING))
                 for forms in seen
             )
-            return math.log(share) + 0.6 * sum(gains)  # the cues overlap, so each counts for less
+            return math.log(share) + _CUE_WEIGHT * sum(gains)
 
         return max(overall, key=fit)
 
@@ -85,24 +88,28 @@ class Pointer:
             votes: defaultdict[str, float] = defaultdict(float)
             widest = 0
             for before, after in _WINDOWS:
-                if before + after < widest - 1:
+                if before + after < widest - _NARROWER:
                     break
                 start = max(0, index - before)
                 found = self._marks_in(padded[start : index + after + 1], index - start)
                 widest = widest or (before + after if found else 0)
                 for marks, count in found.items():
-                    votes[marks] += 2 ** (before + after) * count / (found.total() + 1)
+                    votes[marks] += _WIDTH_GAIN ** (before + after) * count / (found.total() + _DOUBT)
             letters.append(padded[index] + max(votes, key=votes.__getitem__, default=""))
         return "".join(letters)
 
     def _count_marks(self, window: str, offset: int) -> Counter[str]:
         """The marks on the letter at `offset`, wherever the known words have this window."""
-        found: list[str] = []
-        place = self._spellings.find(window)
-        while place >= 0:
-            found.append(self._marks[place + offset])
-            place = self._spellings.find(window, place + 1)
-        return Counter(found)
+        return Counter([self._marks[place + offset] for place in self._starts(window)])
+
+    def _find_starts(self, window: str) -> list[int]:
+        if len(window) > 3:
+            shorter = self._starts(window[:-1])
+            return [place for place in shorter if self._spellings.startswith(window, place)]
+        found = [self._spellings.find(window)]
+        while found[-1] >= 0:
+            found.append(self._spellings.find(window, found[-1] + 1))
+        return found[:-1]
 
 
 def _cues(before: str, after: str) -> tuple[str, ...]:
