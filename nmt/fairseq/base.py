@@ -19,7 +19,13 @@ from targman.nmt import extension
 from targman.nmt.codec import SIDES, Codec, vocabulary_file
 from targman.nmt.extension import Addition
 from targman.nmt.fairseq.architecture import WEIGHTS, Architecture
-from targman.nmt.fairseq.vocabulary import new_layout, read_dictionary, spare_row, version_tags
+from targman.nmt.fairseq.vocabulary import (
+    RESERVED,
+    new_layout,
+    read_dictionary,
+    spare_row,
+    version_tags,
+)
 from targman.nmt.settings import Settings
 from targman.nmt.tokenizer_files import extend_sentencepiece
 
@@ -111,8 +117,8 @@ def prepare(
         write_json(vocabulary_file(start, side), [*tokens, *(new.token for new in additions)])
         (start / f"{side}.spm").write_bytes(tokenizer)
     named = {side: (new.token,) for side, new in languages.items()}
-    special = [*codes, *(new.token for new in languages.values())]
-    special += [token for token in tokens if " " in token]  # reserved tokens and spare rows
+    spare = [token for token in tokens[len(RESERVED) :] if " " in token]
+    special = [*codes, *(new.token for new in languages.values()), *spare]
     layout = new_layout("sentencepiece", architecture, dict.fromkeys(special), tags)
     layout.save(start)
     codec = Codec(start)

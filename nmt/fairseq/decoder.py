@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import math
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -18,6 +19,13 @@ from targman.programs import LineServer
 
 _BATCH_TOKENS = 1024
 _LENGTH_STEP = 8
+
+
+class _AfterCode(Candidate):
+    """A candidate that followed a forced token, which fairseq counts in its length."""
+
+    def score(self, length_penalty: float) -> float:
+        return self.log_probability / math.pow(len(self.pieces) + 2, length_penalty)
 
 
 class FairseqDecoder(NeuralDecoder):
@@ -43,6 +51,7 @@ class FairseqDecoder(NeuralDecoder):
         self, parts: Sequence[Part], beam: int, *, free: bool = False, attend: bool = False
     ) -> list[list[Candidate]]:
         forced = self._target_ids(())[:-1]
+        kind = _AfterCode if forced else Candidate
         found = {}
         for size, batch in _batches([len(part.split.pieces) for part in parts]):
             limit = min(int(2 * self._layout.length_ratio * size) + 16, self._layout.max_positions)
@@ -51,7 +60,7 @@ class FairseqDecoder(NeuralDecoder):
             for index, entries in zip(batch, beams, strict=True):
                 found[index] = [
                     # fairseq closes a line that reaches the limit.
-                    Candidate(self._pieces(ids[len(forced) : -1]), score, [], len(ids) <= limit)
+                    kind(self._pieces(ids[len(forced) : -1]), score, [], len(ids) <= limit)
                     for ids, score in entries
                 ]
         return [found[index] for index in range(len(parts))]

@@ -29,6 +29,7 @@ START = "start"
 _DRAWS = 8  # of noise and subword dropout, which the epochs take in turn
 _PADDING = 1.1  # fairseq counts a batch by its longer side, with padding
 _NEVER = 10**9
+_LOG_INTERVAL = 5
 _MOSTLY = 0.9
 _LOG_LINE = re.compile(r"\| (train_inner|valid) \| (\{.*\})$")
 
@@ -161,7 +162,7 @@ class Training:
         words: Words = [":".join(f"data/{draw}" for draw in range(self._draws))]
         words += [*self._model_flags(), *self._learning_flags(), *self._choosing_flags()]
         words += ["--seed", self._data.seed, "--num-workers", 0, "--log-format", "json"]
-        words += ["--log-interval", max(1, min(100, self._interval // 4))]
+        words += ["--log-interval", _LOG_INTERVAL]
         words += ["--distributed-world-size", self.gpus] if self.gpus else ["--cpu"]
         words += ["--fp16"] * self.half
         command = self._command("fairseq-train", words)
@@ -191,15 +192,17 @@ class Training:
 
     def _learning_flags(self) -> Words:
         settings = self._settings
+        warmup = max(1, round(settings.warmup * self.updates))
+        decay = self.updates - warmup + 1
         schedules: dict[str, Words] = {
             "linear": ["polynomial_decay", "--total-num-update", self.updates + 1],
-            "cosine": ["cosine", "--warmup-init-lr", 0, "--lr-period-updates", self.updates + 1],
+            "cosine": ["cosine", "--warmup-init-lr", 0, "--lr-period-updates", decay],
             "inverse_sqrt": ["inverse_sqrt", "--warmup-init-lr", 0],
         }
         return [
             *("--optimizer", "adam", "--adam-betas", "(0.9, 0.98)", "--lr", settings.learning_rate),
             *("--lr-scheduler", *schedules[settings.schedule], "--max-update", self.updates),
-            *("--warmup-updates", max(1, round(settings.warmup * self.updates))),
+            *("--warmup-updates", warmup),
             *("--weight-decay", settings.weight_decay, "--clip-norm", settings.clip_norm),
             *("--criterion", "label_smoothed_cross_entropy"),
             *("--label-smoothing", settings.label_smoothing),

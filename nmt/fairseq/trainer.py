@@ -69,9 +69,9 @@ def train(data: TrainingData, settings: Settings, folder: Path, work: Path) -> d
     layout.save(folder)
     _store(work / chosen / WEIGHTS, folder, settings)
     shutil.copytree(work / LOGS, folder / LOGS)
+    device = f"{training.gpus} GPU" if training.gpus else "CPU"
     return training.facts() | {
-        "hardware": f"{training.gpus} GPU" if training.gpus else "CPU",
-        "precision": "float16" if training.half else "float32",
+        "hardware": f"{device}, {'float16' if training.half else 'float32'}",
         "pairs_too_long": training.examples.too_long,
         "weights": chosen,
         "length_penalty": layout.length_penalty,
