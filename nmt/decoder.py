@@ -21,7 +21,7 @@ from targman.text.tokens import is_word
 MAX_SCORED_PIECES = 4096
 
 _BATCH_TOKENS = 1024
-_LENGTH_CLASS = 8  # an output's length limit follows its source's class, never its batch
+_LENGTH_STEP = 8
 _LINES_AT_ONCE = 4096
 _MAX_WORKERS = 4
 
@@ -132,16 +132,12 @@ class NeuralDecoder:
         layout = self._layout
         forced = list(layout.target_prefix)
         banned = {layout.unknown, layout.padding, layout.start} - {layout.end}
-        classes = defaultdict(list)
-        for index, part in enumerate(parts):
-            classes[len(part.split.pieces) // _LENGTH_CLASS + 1].append(index)
         pending = {}
-        for size, indices in sorted(classes.items(), reverse=True):
-            limit = int(2 * layout.length_ratio * size * _LENGTH_CLASS) + 16
+        for size, indices in length_classes([len(part.split.pieces) for part in parts]):
             results = self._translator.translate_batch(
                 [self._frame(parts[index]) for index in indices],
                 [forced] * len(indices) if forced else None,
-                max_batch_size=max(1, _BATCH_TOKENS // (size * _LENGTH_CLASS)),
+                max_batch_size=max(1, _BATCH_TOKENS // size),
                 asynchronous=True,
                 beam_size=beam,
                 num_hypotheses=beam,
@@ -149,7 +145,7 @@ class NeuralDecoder:
                 repetition_penalty=self._settings.repetition_penalty,
                 suppress_sequences=None if free else [[token] for token in sorted(banned)],
                 min_decoding_length=0 if free else len(forced) + 1,
-                max_decoding_length=min(limit, layout.max_positions),
+                max_decoding_length=self._output_limit(size),
                 max_input_length=0,
                 return_scores=True,
                 return_end_token=True,
@@ -157,6 +153,10 @@ class NeuralDecoder:
             )
             pending.update(zip(indices, results, strict=True))
         return [self._candidates(pending[index].result()) for index in range(len(parts))]
+
+    def _output_limit(self, source_pieces: int) -> int:
+        layout = self._layout
+        return min(int(2 * layout.length_ratio * source_pieces) + 16, layout.max_positions)
 
     def _frame(self, part: Part) -> list[str]:
         return self.codec.frame_source(part.split.pieces, part.version)
@@ -231,6 +231,17 @@ class NeuralDecoder:
             sources, written, max_batch_size=_BATCH_TOKENS, batch_type="tokens", max_input_length=0
         )
         return [result.log_probs[len(forced) :] for result in results]
+
+
+def length_classes(lengths: Sequence[int]) -> list[tuple[int, list[int]]]:
+    """Each rounded-up length, longest first, with the indices that have it.
+
+    A line's output limit follows its class, so that it never depends on the other lines.
+    """
+    classes = defaultdict(list)
+    for index, length in enumerate(lengths):
+        classes[(length // _LENGTH_STEP + 1) * _LENGTH_STEP].append(index)
+    return sorted(classes.items(), reverse=True)
 
 
 def ranked(beam: Sequence[Candidate], length_penalty: float) -> list[Candidate]:

@@ -38,9 +38,7 @@ class Learner:
             cpu=hardware.device == "cpu",
             mixed_precision=_MIXED_PRECISION[hardware.precision],
             kwargs_handlers=[
-                DistributedDataParallelKwargs(
-                    find_unused_parameters=network.skips_layers, broadcast_buffers=False
-                )
+                DistributedDataParallelKwargs(find_unused_parameters=network.skips_layers)
             ],
         )
         tune_process(hardware)

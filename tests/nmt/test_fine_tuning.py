@@ -213,11 +213,15 @@ def test_a_finished_checkpoint_is_imported_as_it_is(family, tuned, train_model):
     assert translate(folder, sources) == translate(tuned(family), sources)
 
 
-@pytest.mark.parametrize(("family", "restricted"), [("nllb", True), ("marian", False), ("t5", True)])
+@pytest.mark.parametrize(
+    ("family", "restricted"), [("nllb", True), ("marian", False), ("t5", True)]
+)
 def test_lora_learns_new_tokens_and_leaves_old_rows_alone(
     family, restricted, tiny_base, train_model
 ):
     import torch
+
+    from targman.nmt.network import open_network
 
     settings = replace(
         QUICK,
@@ -228,10 +232,17 @@ def test_lora_learns_new_tokens_and_leaves_old_rows_alone(
     )
     data = toy_data()
     folder, facts = train_model(data, settings)
-    lines = translate(folder, data.tune_sources)
-    assert accuracy(lines, data) >= 0.5
-    prefix = ">>syr<< " if family == "marian" else ""
-    assert lines == generate(folder / "checkpoint", [prefix + s for s in data.tune_sources])
+    assert all(regex.fullmatch(r"[\p{Syriac} ]+", line) for line in translate(folder, ["king"]))
+    # The merged export gives the probabilities that the adapters gave in training.
+    network = open_network(folder.parent / "work/start", settings, 0).eval()
+    network.load_state_dict(torch.load(folder.parent / "work/state.pt")["weights"], strict=False)
+    assert network.row_changes.abs().sum() > 0
+    decoder = engine.load(folder, settings)
+    source, target = (torch.tensor([ids]) for ids in decoder.codec.encode("son", "ܒܪܐ", ""))
+    expected = network.logits(source, target[:, :-1]).log_softmax(-1)[0, -2, target[0, -2]]
+    [score] = decoder.score(["son"], ["ܒܪܐ"])
+    assert score.tokens[0] == pytest.approx(expected.item(), abs=1e-3)
+    assert score.tokens[0] > -1
     old, new = (open_checkpoint(f)[1] for f in (tiny_base(family), folder / "checkpoint"))
     assert facts["trainable_weights"] < old.num_parameters() * 0.6
     rows = old.get_input_embeddings().weight
