@@ -44,7 +44,7 @@ def by_frequency(comparison: Comparison, training: Lines | None) -> Breakdown:
     """
     scorer = comparison.scorer
     counted = scorer.references if training is None else [scorer.normalize(training)]
-    outputs = [scorer.normalize(system.lines) for system in comparison.systems]
+    outputs = comparison.normalized
     known, *columns = word_ids(
         [[line for lines in counted for line in lines], *scorer.references, *outputs],
         word_splitter(scorer.tokenizer),

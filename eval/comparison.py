@@ -40,7 +40,9 @@ class Comparison:
         if not 1 <= len(systems) <= MAX_SYSTEMS or len(set(self.names)) < len(systems):
             raise UserError(f"compare from 1 to {MAX_SYSTEMS} systems, each with its own name")
         self.scorer, self.systems, self.resamples, self.seed = scorer, systems, resamples, seed
-        self.statistics = scorer.statistics({system.name: system.lines for system in systems})
+        outputs = {system.name: system.lines for system in systems}
+        self.normalized = [scorer.normalize(lines) for lines in outputs.values()]
+        self.statistics = scorer.statistics(outputs, self.normalized)
         self._totals = {name: rows.sum(axis=1) for name, rows in self.statistics.items()}
         drawn = resample(list(self.statistics.values()), resamples, seed)
         self.scores, self._samples = {}, {}

@@ -65,14 +65,15 @@ def count_matches(
 def word_ids(columns: Sequence[Lines], split: Splitter) -> list[Tokens]:
     """Each column's words as numbers from one vocabulary."""
     ids: dict[str, int] = defaultdict(itertools.count().__next__)
-    return [number_words(lines, split, ids) for lines in columns]
-
-
-def number_words(lines: Lines, split: Splitter, ids: dict[str, int]) -> Tokens:
-    """The words of these lines, each as its number in `ids`."""
-    words = list(map(split, lines))
-    numbers = np.fromiter(map(ids.__getitem__, itertools.chain.from_iterable(words)), np.int64)
-    return Tokens(numbers, np.fromiter(map(len, words), np.int64))
+    numbered = []
+    for lines in columns:
+        numbers: list[int] = []
+        ends = [0]
+        for line in lines:
+            numbers += map(ids.__getitem__, split(line))
+            ends.append(len(numbers))
+        numbered.append(Tokens(np.array(numbers, np.int64), np.diff(ends)))
+    return numbered
 
 
 def _character_ids(lines: Lines) -> Tokens:

@@ -205,7 +205,9 @@ def _verses(comparison: Comparison, context: Context) -> dict[str, object]:
             for version, lines in zip(versions, scorer.references, strict=True)
         ],
         "systems": [
-            {"name": system.name, "lines": scorer.normalize(system.lines), "scores": row}
-            for system, row in zip(comparison.systems, scores, strict=True)
+            {"name": system, "lines": lines, "scores": row}
+            for system, lines, row in zip(
+                comparison.names, comparison.normalized, scores, strict=True
+            )
         ],
     }

@@ -74,18 +74,19 @@ class Scorer:
         normal = list(map(self.profile.normalize, lines))
         return [line.lower() for line in normal] if self._lowercase else normal
 
-    def statistics(self, systems: Mapping[str, Lines]) -> dict[str, Floats]:
-        """For each metric, [system, verse, column]: what `Metric.value` scores sums of."""
+    def statistics(
+        self, systems: Mapping[str, Lines], normalized: Sequence[Lines] = ()
+    ) -> dict[str, Floats]:
+        """For each metric, [system, verse, column]: what `Metric.value` scores sums of.
+
+        A caller that has each system's lines from `normalize` saves time by giving them.
+        """
         for name, lines in systems.items():
             self._check(lines, name)
         outputs = list(systems.values())
+        normalized = normalized or [self.normalize(lines) for lines in outputs]
         written = Texts(outputs, self._written, self.sources, self.profile)
-        normal = Texts(
-            [self.normalize(lines) for lines in outputs],
-            self.references,
-            self.sources,
-            self.profile,
-        )
+        normal = Texts(normalized, self.references, self.sources, self.profile)
         return {
             name: metric.statistics(written if metric.as_written else normal)
             for name, metric in self.metrics.items()

@@ -73,7 +73,7 @@ def test_bertscore_takes_the_best_reference_and_the_paper_the_mean(peers):
 @pytest.mark.parametrize("request_", ["bertscore", "comet-paper={}/comet", "bleurt={}/bleurt-20"])
 @pytest.mark.parametrize(("lines", "language"), [(COPTIC, "cop"), (["ܡܠܟܐ ܪܒܐ ܚܙܐ"], "syr")])
 def test_a_script_of_unknown_tokens_is_refused(peers, request_, lines, language):
-    with pytest.raises(UserError, match="cannot read the references.*use chrf"):
+    with pytest.raises(UserError, match=r"cannot read the references.*use chrf"):
         score(lines, [lines], language, [request_.format(peers[0])])
 
 
