@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -51,7 +52,7 @@ def _blocks(edition: Edition) -> Iterator[tuple[str, str | list[Piece]]]:
 
 def _html(e: Edition) -> str:
     side = "right" if e.right_to_left else "left"
-    head = f'@top-left {{content: "Holy Bible"}} @top-right {{content: counter(page)}}'
+    head = '@top-left {content: "Holy Bible"} @top-right {content: counter(page)}'
     number = {
         "raised": "font-size: .65em; vertical-align: super; line-height: 0",
         "hanging": "display: inline-block; width: 2em; text-indent: 0",
@@ -66,12 +67,13 @@ body {{font: {e.size}pt/{e.leading} "{e.font}", "Noto Serif"; margin: 0}}
 div {{{f"columns: {e.columns}; column-gap: {e.gutter}em" if e.columns > 1 else ""}}}
 p {{margin: 0; text-align: {"justify" if e.justified else "start"}; overflow-wrap: normal;
   hyphens: {"auto" if e.hyphenated else "manual"};
-  {"padding-%s: 2em; text-indent: -2em" % side if e.numbers == "hanging" else "text-indent: 1em"}}}
+  {f"padding-{side}: 2em; text-indent: -2em" if e.numbers == "hanging" else "text-indent: 1em"}}}
 h1 {{font-size: 1.8em; text-align: center}} h2 {{font-size: 1.2em; break-after: avoid}}
 h3 {{font-size: 1em; margin: .8em 0 .2em; break-after: avoid; font-family: "Noto Sans", "{e.font}";
   text-align: center}}
 .n {{{number}}} .note {{float: footnote; font-size: .8em; text-indent: 0}}
-.cap {{float: {side}; font-size: {2 * e.leading}em; line-height: .95; margin: 0 .1em; text-indent: 0}}
+.cap {{float: {side}; font-size: {2 * e.leading}em; line-height: .95; margin: 0 .1em;
+  text-indent: 0}}
 </style><div>"""
     ]
     space = "" if e.numbers in ("raised", "hanging") else " "
@@ -102,7 +104,8 @@ def _typst(e: Edition) -> str:
 #set columns(gutter: {e.gutter * e.size}pt)
 #set text(font: ("{e.font}", "Noto Serif"), size: {e.size}pt, lang: "{e.language}",
   dir: {"rtl" if e.right_to_left else "ltr"}, hyphenate: {str(e.hyphenated).lower()})
-#set par(justify: {str(e.justified).lower()}, leading: {e.leading - 0.7}em, spacing: {e.leading - 0.4}em,
+#set par(justify: {str(e.justified).lower()}, leading: {e.leading - 0.7}em,
+  spacing: {e.leading - 0.4}em,
   hanging-indent: {2 * (e.numbers == "hanging")}em)
 #set footnote(numbering: "a")"""
     ]
@@ -196,7 +199,8 @@ def _open_document(e: Edition) -> str:
         ]
     )
     return f"""<?xml version="1.0" encoding="UTF-8"?>
-<office:document {names} office:version="1.2" office:mimetype="application/vnd.oasis.opendocument.text">
+<office:document {names} office:version="1.2"
+ office:mimetype="application/vnd.oasis.opendocument.text">
 <office:styles>{"".join(styles)}</office:styles>
 <office:automatic-styles><style:page-layout style:name="page">
 <style:page-layout-properties fo:page-width="{e.page[0]}mm" fo:page-height="{e.page[1]}mm"
@@ -211,7 +215,10 @@ def _open_document(e: Edition) -> str:
 
 
 _TYPST = "import sys, typst\nfor n in sys.argv[1:]: typst.compile(n + '.typ', output=n + '.pdf')"
-_WEASYPRINT = "import sys, weasyprint\nfor n in sys.argv[1:]: weasyprint.HTML(n + '.html').write_pdf(n + '.pdf')"
+_WEASYPRINT = (
+    "import sys, weasyprint\nfor n in sys.argv[1:]:"
+    " weasyprint.HTML(n + '.html').write_pdf(n + '.pdf')"
+)
 
 
 def typeset(editions: list[Edition], folder: Path) -> None:
@@ -244,8 +251,6 @@ def typeset(editions: list[Edition], folder: Path) -> None:
 
 
 def _print_in_chromium(stems: list[Path]) -> None:
-    import shutil
-
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:

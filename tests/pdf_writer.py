@@ -55,11 +55,12 @@ def _font(name, extra="/ToUnicode 3 0 R"):
 
 
 def write_pdf(path, *pages, form="", picture=None, trailer="", to_unicode=_TO_UNICODE):
-    """Write pages of content. They may use the fonts Text, Bold and Unmapped, /Form and /Picture."""
+    """Write pages that may use /Form, /Picture and the fonts Text, Bold and Unmapped."""
     columns, rows, pixels = picture or (1, 1, b"\xff")
     resources = (
         f"<< /Font << {_font('Text')} {_font('Bold')} {_font('Unmapped', '')} >>"
-        " /XObject << /Form 5 0 R /Picture 6 0 R >> /Properties << /Named << /ActualText (ct) >> >> >>"
+        " /XObject << /Form 5 0 R /Picture 6 0 R >>"
+        " /Properties << /Named << /ActualText (ct) >> >> >>"
     )
     kids = " ".join(f"{7 + 2 * number} 0 R" for number in range(len(pages)))
     image = f"/Subtype /Image /Width {columns} /Height {rows} /ColorSpace /DeviceGray"

@@ -14,6 +14,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from targman.corpus.books import find_book
+from targman.corpus.pdf import ocr
 from targman.corpus.pdf.body import Body
 from targman.corpus.pdf.lines import Line, Style
 
@@ -68,6 +69,7 @@ def find_anchors(body: Body, breaks: Collection[int], skipped: Collection[int]) 
     """The verse numbers. A chapter may start at the `breaks` lines; `skipped` lines are no text."""
     candidates = list(_candidates(body, skipped))
     _mend_reversed(candidates)
+    _mend_lost_tens([n for n in candidates if n.look.style.font == ocr.FONT], body)
     full = [number for number in candidates if number.chapter]
     _take_book_names(full, body)
     marks = sorted(breaks)
@@ -93,13 +95,14 @@ def _candidates(body: Body, skipped: Collection[int]) -> Iterator[Anchor]:
             for match, style in _numbers(line):
                 start, end = match.span()
                 chapter, verse = int(match["chapter"] or 0), int(match["verse"])
-                if start < margin or not (verse or chapter):
+                if start < margin or not (verse or chapter or style.font == ocr.FONT):
                     continue
                 head = text[max(margin, start - 60) : start]
                 sign = (head.rstrip() or before)[-1]
+                numerals = f"9{match['colon']}9" if chapter else "9"
                 look = Look(
                     style,
-                    f"{match['open'] or ''}{'9' + match['colon'] if chapter else ''}9{match['close']}",
+                    f"{match['open'] or ''}{numerals}{match['close']}",
                     _place(head),
                     sign if unicodedata.category(sign)[0] == "P" else "",
                     unicodedata.category((text[end : end + 9].lstrip() or "A")[0]),
@@ -150,6 +153,16 @@ def _mend_reversed(candidates: list[Anchor]) -> None:
                 number.chapter, number.verse, number.last = number.verse, *[number.chapter] * 2
 
 
+def _mend_lost_tens(scanned: list[Anchor], body: Body) -> None:
+    """OCR of right-to-left text often drops a number's first digit: 8, 9, 0, 1 is 8 to 11."""
+    for last, number in pairwise(n for n in scanned if n.look.place == "line" and not n.chapter):
+        step = (number.verse - last.verse) % 10
+        if number.verse < 10 <= last.verse + step and step in (1, 2):
+            above = range(last.line + 1, number.line + 1)
+            if number.verse != 1 or not any(map(body.has_space_above, above)):
+                number.verse = number.last = last.verse + step
+
+
 def _best_chain(candidates: list[Anchor], rewards: list[float], marks: list[int]) -> list[int]:
     """The indexes of the candidates with the highest score in all, by dynamic programming."""
     nothing = (-math.inf, -1)
@@ -188,7 +201,7 @@ def _first_rewards(candidates: list[Anchor], body: Body) -> list[float]:
     """Before anything is learnt: doubt bare or plain numbers where full or styled ones count up."""
 
     def count_up(numbers: list[Anchor]) -> bool:
-        return sum(a.last + 1 == b.verse for a, b in pairwise(numbers)) > len(candidates) / 4
+        return sum(a.last + 1 == b.verse for a, b in pairwise(numbers)) > len(candidates) / 5
 
     free = [number for number in candidates if number.look.place != "glued"]
     full = count_up([number for number in free if number.chapter])

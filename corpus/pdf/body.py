@@ -135,14 +135,27 @@ def _strip_margin(pages: list[list[Line]], side: int, body: Body) -> None:
             slots[-1].append(edge)
         else:
             slots.append([edge])
+    inner = Counter(
+        _pattern(line)
+        for slot in slots
+        for edge in slot
+        for line in edge.page[1:-1]
+        if side > 0 and len(line.runs) < 4 and side * line.y > edge.y + body.style.size
+    )
     text_outside = 0  # pages whose text reaches further out than this slot
     for slot in slots:
         margin = _margin_rows(slot, side, body, is_outermost=text_outside < len(slot))
+        # A heading that often stands inside pages is no running head when it opens one.
+        margin = [edge for edge in margin if inner[_pattern(edge.row[0])] < max(len(margin), 2)]
         text_outside += len(slot) - len(margin)
         for edge in margin:
             if side == 1:
                 body.heads.setdefault(edge.row[0].page, []).extend(line.text for line in edge.row)
             edge.page[:] = [line for line in edge.page if not any(line is o for o in edge.row)]
+
+
+def _pattern(line: Line) -> tuple[str, Style]:
+    return _NUMBER.sub("9", line.text[:30]), line.runs[0][1]
 
 
 def _margin_rows(slot: list[_Edge], side: int, body: Body, is_outermost: bool) -> list[_Edge]:

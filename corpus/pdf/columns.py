@@ -4,9 +4,10 @@ A gutter is a white channel down the page. Gaps in justified text and the space 
 verse numbers make channels too, so alignment and the order of drawing must bear a gutter out.
 """
 
+import unicodedata
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
-from statistics import median
+from statistics import median, mode
 from typing import NamedTuple
 
 from targman.corpus.pdf.words import Word
@@ -105,24 +106,25 @@ def _split(rows: list[Row], channel: _Channel, em: float, right_to_left: bool) -
         return []
     if _follows_numbers(right if right_to_left else left, channel, em, right_to_left):
         return []
-    drawn = sorted((word for word in _flat(inside) if word.has_letters), key=lambda w: w.order)
-    on_left = {word.order for word in _flat(left)}
-    crossings = [(a, b) for a, b in pairwise(drawn) if (a.order in on_left) != (b.order in on_left)]
-    margins = rows[0][0].y + em / 2, rows[-1][0].y - em / 2
+    crossings = _crossings(_flat(left), _flat(right))
     along_rows = [a.y for a, b in crossings if abs(a.y - b.y) < em / 2]
-    by_column = not any(margins[0] < y < margins[1] for y in along_rows)
+    by_column = not any(rows[0][0].y + em / 2 < y < rows[-1][0].y - em / 2 for y in along_rows)
+    fewer, more = sorted((len(left), len(right)))
     aligned = max(
         _aligned([r[0].left for r in right], em), _aligned([r[-1].right for r in left], em)
     )
-    fewer, more = sorted((len(left), len(right)))
-    if not (aligned >= _SURE_ROWS and fewer >= max(_SURE_ROWS, more / 4)):
+    if more < 4 or not _are_unlike(left, right):
+        sure = aligned >= _SURE_ROWS and fewer >= max(_SURE_ROWS, more / 4)
         side_by_side = max(left[0][0].y, right[0][0].y) < min(left[-1][0].y, right[-1][0].y) + em
-        if not (by_column and side_by_side and len(crossings) <= 1 + 2 * (more >= _SURE_ROWS)):
-            return _stacked(rows, em) if by_column and side_by_side else []
-        if along_rows and more < _SURE_ROWS:
+        likely = by_column and side_by_side
+        if by_column and (sure or likely) and (parts := _stacked(rows, em)):
+            return parts
+        # In a tall block, a running head and a foot may each add a crossing.
+        likely &= (
+            len(crossings) <= 3 if more >= _SURE_ROWS else len(crossings) == 1 > len(along_rows)
+        )
+        if not (sure or likely):
             return []
-    if by_column and (parts := _stacked(rows, em)):
-        return parts
     sides = [_flat(left), _flat(right)]
     if right_to_left:
         # A word processor may run the columns of right-to-left text from the left.
@@ -131,6 +133,28 @@ def _split(rows: list[Row], channel: _Channel, em: float, right_to_left: bool) -
             sides.reverse()
     above, below = _Part(_flat(rows[: channel.first])), _Part(_flat(rows[channel.end :]))
     return [above, *(_Part(side, is_full_width=False) for side in sides), below]
+
+
+def _crossings(left: list[Word], right: list[Word]) -> list[tuple[Word, Word]]:
+    """Words drawn one after the other on opposite sides. Numbers are often drawn apart."""
+    on_left = {word.order for word in left}
+    drawn = sorted((word for word in left + right if word.has_letters), key=lambda w: w.order)
+    return [(a, b) for a, b in pairwise(drawn) if (a.order in on_left) != (b.order in on_left)]
+
+
+def _are_unlike(left: list[Row], right: list[Row]) -> bool:
+    """Whether one side is in another script, or is notes in a small type."""
+    sides = [[word for word in _flat(side) if word.has_letters] for side in (left, right)]
+    if any(side[-1].y - side[0].y < 0.8 * side[0].size for side in sides):
+        return False
+    small, large = sorted(median(word.size for word in side) for side in sides)
+    scripts = [mode(_script(word) for word in side[:: len(side) // 20 + 1]) for side in sides]
+    return (small < 0.85 * large and min(map(len, sides)) > 2) or scripts[0] != scripts[1]
+
+
+def _script(word: Word) -> str:
+    letter = next(cluster[0] for cluster in word.clusters if cluster[:1].isalpha())
+    return unicodedata.name(letter, "").partition(" ")[0]
 
 
 def _lengthened(rows: list[Row], channel: _Channel) -> _Channel:
@@ -157,9 +181,12 @@ def _flat(rows: list[Row]) -> list[Word]:
 
 
 def _is_column(rows: list[Row], em: float) -> bool:
-    text = [word for word in _flat(rows) if word.has_letters]
-    width = max((w.right for w in text), default=0) - min((w.left for w in text), default=0)
-    return width >= _MIN_COLUMN * em or (len(rows) == 1 and any(w.size >= em for w in text))
+    words = _flat(rows)
+    sizes = [word.size for word in words if word.has_letters]
+    if not sizes or len(sizes) < len(words) / 5:
+        return False
+    width = max(word.right for word in words) - min(word.left for word in words)
+    return width >= _MIN_COLUMN * median(sizes) or (len(rows) == 1 and max(sizes) >= em)
 
 
 def _follows_numbers(rows: list[Row], channel: _Channel, em: float, right_to_left: bool) -> bool:

@@ -34,6 +34,7 @@ def find_chapters(body: Body) -> dict[int, Chapter]:
             found[at] = label, number = match["label"].strip(), _value(match["number"])
             numbers[label].add(number)
     chapters = {}
+    bare = sum(not label for label, _ in found.values())  # if many, these number the verses
     for at, (label, number) in found.items():
         line = body.lines[at]
         if label:
@@ -43,7 +44,8 @@ def find_chapters(body: Body) -> dict[int, Chapter]:
             fits = body.is_styled(line) or (plausible and line.indent + line.room > 2)
             fits &= not label[0].isdecimal() or find_book(label) is not None
         else:
-            fits = body.is_large(line) or is_centred(body, at) or body.has_space_above(at)
+            alone = is_centred(body, at) or body.has_space_above(at)
+            fits = (body.is_large(line) or alone) and bare < max(len(body.lines) / 10, 3)
         if fits:
             chapters[at] = Chapter(number, find_book(label))
     return chapters

@@ -73,7 +73,7 @@ class Joiner:
         known = self._words[first] > 0, self._words[second] > 0
         if not self._breaks:
             return not (all(known) or self._firsts[first] or self._seconds[second])
-        return not (known[0] and self._seconds[second] or known[1] and self._firsts[first] > 1)
+        return not ((known[0] and self._seconds[second]) or (known[1] and self._firsts[first] > 1))
 
     def _needs_space(self, line: str, following: str) -> bool:
         """A line may break beside a dash that has no space there."""

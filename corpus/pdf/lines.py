@@ -4,7 +4,7 @@ from bisect import bisect_left, insort
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from statistics import median
 from typing import NamedTuple
 
@@ -77,6 +77,7 @@ def find_lines(
     if right_to_left is None:
         sides = Counter(direction(word.clusters[0]) for word in words)
         right_to_left = sides["R"] > sides["L"]
+    _lift_table_numbers(words)
     lines = []
     for column, edges in find_columns(words, right_to_left):
         for main, row in _gather(column, right_to_left):
@@ -84,6 +85,21 @@ def find_lines(
                 left, right = min(w.left for w in row), max(w.right for w in row)
                 lines.append(Line(runs, page, main.y, left, right, main.size, edges, right_to_left))
     return lines
+
+
+def _lift_table_numbers(words: list[Word]) -> None:
+    """Move numbers that stand halfway down a table's rows to the first line of their text."""
+    low = [
+        (number, text)
+        for number, text in pairwise(words)
+        if 0.3 * text.size < number.y - text.y < 12 * text.size
+        and number.clusters[-1].isdecimal()
+        and number.size < INITIAL_SIZE * text.size
+        and text.has_letters
+    ]
+    if len(low) >= 3:
+        for number, text in low:
+            number.y = text.y
 
 
 def _gather(words: list[Word], right_to_left: bool) -> list[tuple[Word, Row]]:
@@ -109,7 +125,7 @@ def _gather(words: list[Word], right_to_left: bool) -> list[tuple[Word, Row]]:
     for row in sorted(rows, key=lambda row: -sum((w.right - w.left) * w.size**3 for w in row)):
         place(row)
     for initial in initials:
-        reach = slice(*(bisect_left(heights, initial.y + dy) for dy in (-0.78 * initial.size, em)))
+        reach = slice(*(bisect_left(heights, initial.y + dy) for dy in (-initial.size, em)))
         rows = [lines[y][1] for y in heights[reach]]
         if beside := [row for row in rows if _wraps(row, initial, em, right_to_left)]:
             beside[0].append(initial)

@@ -118,6 +118,6 @@ def _own_columns(page: list[Line], profile: Profile) -> list[Line]:
     foreign = {
         edges
         for edges, lines in columns.items()
-        if sum(len(line.text) for line in lines) > 150 and _is_other_script(lines, profile, 0.01)
+        if sum(len(line.text) for line in lines) > 100 and _is_other_script(lines, profile, 0.01)
     }
     return [line for line in page if line.column not in foreign]

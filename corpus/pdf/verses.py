@@ -12,6 +12,7 @@ from targman.corpus.pdf.body import SENTENCE_END, Body
 from targman.corpus.pdf.headings import Chapter, find_chapters, find_headings, find_title
 from targman.corpus.pdf.hyphens import Joiner
 
+_LEADING_NUMBER = re.compile(r"\d{1,3}(?!\d)")
 _HEAD_NUMBERS = re.compile(r"(?<=\D\D)\s\d.*|^\d+\s+(?=\d)|\s*[|·•—–].*")
 
 
@@ -72,6 +73,7 @@ class _Cutter:
     def _may_be_title(self, at: int) -> bool:
         body, line = self.body, self.body.lines[at]
         apart = body.is_styled(line) or body.has_space_above(at) or body.opens_column(at)
+        apart = apart or (line.room > 4 and bool(SENTENCE_END.search(body.lines[at - 1].text)))
         if not apart or (SENTENCE_END.search(line.text) and not body.is_styled(line)):
             return False
         return not (line.runs[0][1].raised or line.text.islower() or not find_book(line.text))
@@ -82,6 +84,8 @@ class _Cutter:
             span = range(last.line + 1 if last else 0, anchor.line + 1 if anchor else self.end)
             gap = self._first_after_gap(span)
             fresh = last is None or anchor is None or self._restarts(last, anchor, span)
+            if fresh and anchor and anchor.verse == 2:
+                self._note_plain_cap(span, anchor)
             marks = [at for at in span if at in self.chapters] if fresh else []
             titles = [at for at in span if at in self.titles] if fresh else []
             if last:
@@ -102,6 +106,17 @@ class _Cutter:
     @property
     def end(self) -> int:
         return len(self.body.lines)
+
+    def _note_plain_cap(self, span: range, second: Anchor) -> None:
+        """A chapter's number may stand for its first verse without being large."""
+        if second.chapter or any(at in self.chapters for at in span):
+            return
+        for at in reversed(span):
+            number = _LEADING_NUMBER.match(self.body.lines[at].text)
+            if number and (at < second.line or number.end() <= second.start):
+                self.caps[at] = int(number[0]), number.end()
+                self.chapters[at] = Chapter(int(number[0]), None)
+                return
 
     def _is_large(self, at: int) -> bool:
         return self.body.is_large(self.body.lines[at])

@@ -83,7 +83,7 @@ def find_words(glyphs: list[Glyph]) -> list[Word]:
 
 def _tracking(glyphs: list[Glyph]) -> float:
     """The usual gap between neighbours in ems, which is zero unless the text is letter-spaced."""
-    gaps = [(b.left - a.right) / a.size for a, b in zip(glyphs, glyphs[1:500], strict=False)]
+    gaps = [(b.left - a.right) / a.size for a, b in pairwise(glyphs[:500])]
     return min(max(median(gaps), 0.0), 0.3) if len(gaps) > 20 else 0.0
 
 
@@ -210,10 +210,13 @@ def _attach_marks(glyphs: list[Glyph]) -> list[Glyph]:
     if not marks or not bases:
         return bases
     neighbours = [(mark, max(at - 1, 0), min(at, len(bases) - 1)) for mark, at in marks]
-    mark_first = 0 <= sum(
-        _is_astray(mark, bases[before]) - _is_astray(mark, bases[after])
-        for mark, before, after in neighbours
-        if "R" in (direction(bases[before].text), direction(bases[after].text))
+    mark_first = (
+        sum(
+            _is_astray(mark, bases[before]) - _is_astray(mark, bases[after])
+            for mark, before, after in neighbours
+            if "R" in (direction(bases[before].text), direction(bases[after].text))
+        )
+        >= 0
     )
     by_height = sorted((base.y, at) for at, base in enumerate(bases))
     attached: dict[int, list[Glyph]] = {}

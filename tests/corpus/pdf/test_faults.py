@@ -106,3 +106,8 @@ def test_a_scan_goes_to_tesseract(shared, tmp_path, unavailable, capsys):
     found = read_pdf(write_pdf(tmp_path / "scan.pdf", SCAN, picture=(2400, 3200, pixels)), "en")
     assert len(set(found) & set(read_pdf(source, "en"))) >= 0.8 * len(found) >= 10
     assert "page 1: read by OCR" in capsys.readouterr().err
+
+
+def test_a_page_number_alone_is_no_verse(verses, no_ocr):
+    with pytest.raises(UserError, match="no verse numbers"):
+        verses(SCAN, show(50, 20, "2"))

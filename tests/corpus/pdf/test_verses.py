@@ -109,3 +109,19 @@ def test_real_files_come_out_exactly(shared, name):
     rows = [row.split("\t") for row in truth.splitlines()[1:]]
     found = read_pdf(shared / "pdf" / f"{name}.pdf", "en" if ".en." in name else "syr")
     assert found == [(Ref.parse(ref), tidy(text)) for ref, text in rows]
+
+
+def test_a_bold_chapter_number_stands_for_the_first_verse(verses):
+    def chapter(number):
+        return [(f"*{number}", " First. ", "^2", "Second. ", "^3", "Third. ", "^4", "Fourth.")]
+
+    found = verses(column(chapter(5) + chapter(6)))
+    assert [ref for ref, text in found.items() if text == "First."] == ["RUT 5:1", "RUT 6:1"]
+
+
+def test_numbers_halfway_down_table_rows(verses):
+    page = "".join(
+        line(20, 76 + 30 * n, str(n)) + column(["It starts here", "and ends here."], y=70 + 30 * n)
+        for n in (1, 2, 3)
+    )
+    assert verses(page) == {f"RUT 1:{n}": "It starts here and ends here." for n in (1, 2, 3)}
