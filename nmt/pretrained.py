@@ -19,6 +19,8 @@ from targman.nmt.hardware import choose_hardware
 from targman.nmt.network import Network
 from targman.nmt.settings import Settings
 
+_NEW_ROW_SPEED = 10  # a step of 0.001 moves a new row by a hundredth of the table's spread
+
 
 class Pretrained(Network):
     """The checkpoint that `checkpoints.prepare` wrote into the folder `start`."""
@@ -57,8 +59,13 @@ class Pretrained(Network):
                 half.embed_positions.requires_grad_(False)
         if settings.gradient_checkpointing:
             self.model.gradient_checkpointing_enable({"use_reentrant": False})
-        # Under LoRA the token table is frozen, and the new tokens learn these changes to it.
+        # New tokens learn changes to their rows, even when LoRA freezes the table. The unit follows
+        # the table's own scale: T5's values are so large that plain steps would not move them.
+        table = self.model.lm_head.weight.detach()
+        self._row_unit = _NEW_ROW_SPEED * float(table[:: max(1, len(table) // 1000)].std())
         self.row_changes: nn.Parameter | None = None
+        if len(table) > self._old_rows:
+            self.row_changes = nn.Parameter(torch.zeros_like(table[self._old_rows :]))
         self._lora = settings.lora_rank > 0 and settings.updates > 0
         if self._lora:
             self._add_lora(settings.lora_rank)
@@ -67,9 +74,6 @@ class Pretrained(Network):
         require("peft", "nmt", "LoRA")
         from peft import LoraConfig, get_peft_model
 
-        rows, width = self.model.lm_head.weight.shape
-        if rows > self._old_rows:
-            self.row_changes = nn.Parameter(torch.zeros(rows - self._old_rows, width))
         options = LoraConfig(r=rank, lora_alpha=2 * rank, target_modules="all-linear")
         self.model = get_peft_model(self.model, options)
 
@@ -95,7 +99,7 @@ class Pretrained(Network):
         assert self.row_changes is not None
         new = inputs[0] - self._old_rows
         changes = functional.embedding(new.clamp(min=0), self.row_changes) * (new >= 0)[..., None]
-        return rows + changes * getattr(table, "embed_scale", 1)
+        return rows + changes * (self._row_unit * getattr(table, "embed_scale", 1))
 
     def _project(self, hidden: Tensor) -> Tensor:
         chosen = self.writable if self._restricted else slice(None)
@@ -106,13 +110,15 @@ class Pretrained(Network):
         if self.row_changes is None:
             return logits
         changes = self.row_changes[self.writable[self._old_writable :] - self._old_rows]
-        return logits + functional.pad(functional.linear(hidden, changes), (self._old_writable, 0))
+        more = functional.linear(hidden, changes * self._row_unit)
+        return logits + functional.pad(more, (self._old_writable, 0))
 
     @torch.no_grad()
     def _plain_model(self) -> Any:
-        """A copy on the CPU, with whatever LoRA has learnt merged into its weights."""
+        """A copy on the CPU, with the row changes and any LoRA merged into its weights."""
+        merging = self._lora or self.row_changes is not None
         copies: dict[int, Any] = {
-            id(weight): nn.Parameter(weight.to("cpu", copy=self._lora), requires_grad=False)
+            id(weight): nn.Parameter(weight.to("cpu", copy=merging), requires_grad=False)
             for weight in self.model.parameters()
         }
         model = copy.deepcopy(self.model, copies).cpu()
@@ -121,7 +127,7 @@ class Pretrained(Network):
         if self.row_changes is not None:
             layers = model.get_encoder().embed_tokens, model.get_decoder().embed_tokens
             for table in {layer.weight for layer in (*layers, model.lm_head)}:
-                table[self._old_rows :] += self.row_changes.cpu()
+                table[self._old_rows :] += self.row_changes.cpu() * self._row_unit
         return model
 
     def specification(self) -> Any:
