@@ -89,7 +89,7 @@ def hold_out(corpus: Corpus, seed: int = SEED) -> Split:
 
 
 def write_split(folder: Path, split: Split) -> None:
-    """Write `train.tsv`, `tune.tsv` and `test.tsv`, and the rows in none of them to `dropped.tsv`."""
+    """Write `train.tsv`, `tune.tsv` and `test.tsv`, and the other rows to `dropped.tsv`."""
     for name, part in (("train", split.train), ("tune", split.tune), ("test", split.test)):
         write_corpus(folder / f"{name}.tsv", part)
     write_table(folder / "dropped.tsv", Drop._fields, split.dropped)

@@ -12,7 +12,7 @@ from targman.corpus.align.path import WORD_WEIGHT, Run, best_path, score_lengths
 from targman.corpus.align.pieces import Bags, Text
 
 _MOST_CELLS = 9_000_000  # in one search, which takes 33 bytes for each
-_TRIMMING_WEIGHT = 0.5
+_OMISSION_BONUS = 3.0  # a skipped number is more often an omitted verse than a merged one
 _UNLIKE_LENGTHS = 4  # spreads; such pairs are not learnt from
 
 
@@ -47,11 +47,12 @@ class Evidence:
         columns = scores, self._usual_rate * sizes, self.lengths.mismatch(*lengths)
         return dict(zip(pairs, map(Rating, *(c.tolist() for c in columns)), strict=True))
 
-    def trimmed(self, pair: Pair) -> Pair:
+    def trimmed(self, pair: Pair, beside_gap: set[Pair]) -> Pair:
         """A merge without any verse at its edge that the single verse opposite has no need of.
 
         A verse that one edition omits often shares words with its neighbour, and so seems to be
         explained by it. Only in a true merge does it also help to explain the other side.
+        `beside_gap` holds the declared pairs next to which one side skips a number.
         """
         many = int(len(pair.second) > 1)
         if len(pair[1 - many]) > 1 or len(pair[many]) == 1:
@@ -61,10 +62,11 @@ class Evidence:
         bags = self._bags(options)
         scores = np.zeros(len(options), np.float32)
         score_pairs(self._backward if many else self._forward, bags[many], bags[1 - many], scores)
-        scores *= _TRIMMING_WEIGHT
+        scores *= WORD_WEIGHT
+        scores += [_OMISSION_BONUS * (option in beside_gap) for option in options]
         score_lengths(self.lengths, *pair_lengths(self._a, self._b, options), scores)
         best = int(scores.argmax())
-        return self.trimmed(options[best]) if best else pair
+        return self.trimmed(options[best], beside_gap) if best else pair
 
     def search(
         self, first: dict[int, bool], second: dict[int, bool], declared: Sequence[Pair]

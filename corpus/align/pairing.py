@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from statistics import median
 from typing import Literal, NamedTuple
 
@@ -68,7 +69,8 @@ def _align_book(book: Section, evidence: Evidence) -> list[Link]:
         pairs += [pair for run in runs for pair in run]
         if not runs:
             break
-    pairs = [pair if pair in declared else evidence.trimmed(pair) for pair in pairs]
+    beside_gap = {p for two in pairwise(book.pairs) if places.gap(*two) for p in two}
+    pairs = [pair if pair in declared else evidence.trimmed(pair, beside_gap) for pair in pairs]
     ratings |= evidence.rate([pair for pair in pairs if pair not in ratings])
     first, second = places.free(pairs)
     pairs += [p for p in book.pairs if first.keys() >= {*p.first} and second.keys() >= {*p.second}]

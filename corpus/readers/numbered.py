@@ -1,7 +1,8 @@
 """Plain text whose lines open with `GEN 1:1`, `1:1`, or a verse number under a chapter heading."""
 
 import re
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import pairwise, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ _CHAPTER_WORD = re.compile(
     r"(.*?)[ ,.:-]*\b(?:chapter|chapitre|chap|ch|kapitel|caput|ܩܦܠܐܘܢ|ܨܚܚܐ|ⲕⲉⲫⲁⲗⲁⲓⲟⲛ)",
     re.IGNORECASE,
 )
+_INNER_NUMBER = re.compile(r"(?<= )[\[(]?(\d{1,3})[\]).]?(?= |[^\W\da-z])")
+_INNER_NUMBERS_AS_PROOF = 2
 _RECENSION = re.compile(r"_[A-Z]$")
 _LONGEST_GAP = 20  # verses that an edition may lack in a row
 _LONGEST_HEADING = 10  # words
@@ -48,10 +51,10 @@ def parse_numbered(text: str, path: Path, book: str | None = None) -> list[Verse
     """
     lines = [_classify(tidy(line)) for line in text.split("\n")]
     _settle_numbers(lines)
-    if not _is_numbered(lines):
-        return []
     named = book or find_book(_RECENSION.sub("", path.stem))
-    verses = _collect(lines, named or path.stem)
+    verses = list(_split_paragraphs(_collect(lines, named or path.stem)))
+    if not _is_numbered(lines, verses):
+        return []
     if not named and any(verse.ref.book == path.stem for verse in verses):
         progress.warn(f"{path.name} names no known book, so its refs use its name; see --book")
     return verses
@@ -114,12 +117,10 @@ def _is_verse_number(number: int, previous: int, ahead: list[int]) -> bool:
     return following == number + 1 or (near and (number > previous or following > previous))
 
 
-def _is_numbered(lines: list[_Line]) -> bool:
-    filled = [line for line in lines if line.whole]
-    numbers = [line.ref.verse for line in filled if line.kind == "verse"]
-    steps = sum(b == a + 1 for a, b in pairwise(numbers))
-    steps += sum(line.kind in ("ref", "chapter") for line in filled)
-    return steps * _LINES_PER_VERSE >= len(filled)
+def _is_numbered(lines: list[_Line], verses: list[Verse]) -> bool:
+    steps = sum(b.ref.verse == a.ref.verse + 1 for a, b in pairwise(verses))
+    steps += sum(line.kind in ("ref", "chapter") for line in lines)
+    return steps * _LINES_PER_VERSE >= sum(bool(line.whole) for line in lines)
 
 
 def _collect(lines: list[_Line], book: str) -> list[Verse]:
@@ -152,3 +153,22 @@ def _is_heading(lines: list[_Line], index: int) -> bool:
     after = lines[index + 1] if index + 1 < len(lines) else _Line("text", "")
     apart = not lines[index - 1].whole and (after.kind != "text" or not after.whole)
     return apart and len(line.split()) <= _LONGEST_HEADING and line[-1:] not in '.,;:!?”»"܀'
+
+
+def _split_paragraphs(verses: list[Verse]) -> Iterator[Verse]:
+    """Cut at numbers inside a verse, if they count on to the next verse or for several steps."""
+    for (ref, text), after in zip_longest(verses, verses[1:]):
+        goal = after.ref.verse if after and after.ref[:2] == ref[:2] else None
+        number = max(ref.verse, ref.last) + 1
+        cuts = []
+        for match in _INNER_NUMBER.finditer(text) if number != goal else ():
+            if int(match[1]) == number != goal:
+                cuts.append(match)
+                number += 1
+        if len(cuts) < _INNER_NUMBERS_AS_PROOF and number != goal:
+            cuts = []
+        start = 0
+        for cut in cuts:
+            yield Verse(ref, text[start : cut.start()].strip())
+            ref, start = Ref(ref.book, ref.chapter, int(cut[1])), cut.end()
+        yield Verse(ref, text[start:].strip())

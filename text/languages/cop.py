@@ -11,30 +11,64 @@ from targman.text.profile import Profile
 
 LACUNA = "[]"
 
-# Strokes, dots and diaereses, joiners, and the apostrophe-like marks that scribes put after words.
+_STROKE = "\u0305"
+_STROKES = regex.compile("[\u0304\u0305\u033f\ufe24-\ufe26]+")
+# Dots and diaereses, joiners, and the apostrophe-like marks that scribes put after words.
 _MARKS = regex.compile(
-    r"(?<!\p{Latin}\p{M}*)\p{M}+|[\u200c\u200d\u2cff]|(?<=\p{Coptic}\p{M}*)[`´ʹ΄ˋ¯‾]+"
+    r"(?<!\p{Latin}\p{M}*)[^\P{M}\u0305]+|[\u200c\u200d\u2cff]|(?<=\p{Coptic}\p{M}*)[`´ʹ΄ˋ¯‾]+"
 )
-_GAP = regex.compile(r"\[[\s.…·_?\-–—]*\]|\[\s*(?:±|ca?\.?)\s*\d+\s*\]")
-_GAP_AT_EDGE = regex.compile(r"(?<=\[)[.…]+|(?<![.…])[.…]++(?=\])")
-_BRACKETS = regex.compile(r"[\[\]⟦⟧⟨⟩〈〉‹›<>{}⸤⸥⸢⸣]|\((?=\p{Coptic}+\)\p{Coptic})")
-_GAPS = regex.compile("\0+")
-_STOPS = str.maketrans({"⳾": ".", "⳹": ".", "·": "·", "⸱": "·", "˙": "·", "•": "·"})
+_GAP = regex.compile(
+    r"\[[\s.…·_?\-–—]*+\]|\[\s*(?:±|ca?\.?)\s*\d+\s*\]|(?<=\[)\.++|(?<!\.)\.++(?=\])|\.{3,}|…+"
+)
+_BRACKETS = regex.compile(r"[\[\]⟦⟧⟨⟩〈〉‹›<>{}⸤⸥⸢⸣]")
+_STOPS = str.maketrans({"⳾": ".", "⳹": ".", "⸱": "·", "˙": "·", "•": "·"})
 
-# Abbreviations that no ordinary word ends in.
-_SACRED = {
-    "ⲡⲛⲁ": "ⲡⲛⲉⲩⲙⲁ",
-    "ⲓⲏⲥ": "ⲓⲏⲥⲟⲩⲥ",
-    "ⲓⲥ": "ⲓⲏⲥⲟⲩⲥ",
-    "ⲭⲥ": "ⲭⲣⲓⲥⲧⲟⲥ",
-    "ⲭⲣⲥ": "ⲭⲣⲓⲥⲧⲟⲥ",
-}
+_POSSESSIVE = "ⲡⲁ|ⲡⲉ[ⲕⲛϥⲥⲩ]?|ⲡⲉⲧⲛ"
+# Each name, its abbreviations, and what must stand before one that has no stroke over it.
+# Those with None need the stroke, since they spell other words too.
+_SACRED_NAMES = [
+    ("ⲓⲏⲥⲟⲩⲥ", "ⲓⲥ", r"\bⲛ?"),
+    ("ⲓⲏⲥⲟⲩⲥ", "ⲓⲏⲥ", None),
+    ("ⲭⲣⲓⲥⲧⲟⲥ", "ⲭⲥ ⲭⲣⲥ", rf"\b(?:ⲛ?ⲟⲩ)?|ⲙⲛⲧ|{_POSSESSIVE}"),
+    ("ⲡⲛⲉⲩⲙⲁ", "ⲡⲛⲁ", f"ⲟⲩ|{_POSSESSIVE}"),
+    ("ⲓⲥⲣⲁⲏⲗ", "ⲓⲏⲗ ⲓⲥⲗ", r"\b|ⲡ|ⲡⲉ"),
+    ("ⲓⲉⲣⲟⲩⲥⲁⲗⲏⲙ", "ⲓⲗⲏⲙ ⲓⲏⲙ ⲓⲉⲗⲏⲙ", "ⲑ|ϩ"),
+    ("ⲇⲁⲩⲉⲓⲇ", "ⲇⲁⲇ", r"\b(?:ⲛ|ⲉ|ⲙⲛ)?"),
+    ("ⲥⲧⲁⲩⲣⲟⲥ", "ⲥⳁⲟⲥ ⲥ⳨ⲟⲥ ⲥⲧⲣⲟⲥ", _POSSESSIVE),
+    ("ⲥⲱⲧⲏⲣ", "ⲥⲱⲣ", None),
+    ("ϫⲟⲉⲓⲥ", "ϭⲥ ϫⲥ", None),
+]
+_FULL_NAMES = {short: name for name, forms, _ in _SACRED_NAMES for short in forms.split()}
+
+
+def _under_a_stroke(short: str) -> str:
+    """A stroke on the last letter alone is an ordinary syllabic one."""
+    return rf"(?=.{{1,{len(short) - 1}}}{_STROKE})" + "".join(f"{c}{_STROKE}?" for c in short)
+
+
+_STROKED_NAME = regex.compile(rf"(?:{'|'.join(map(_under_a_stroke, _FULL_NAMES))})(?![\w\0])")
+_BARE_NAME = regex.compile(
+    "(?:"
+    + "|".join(
+        f"(?<={before})(?:{forms.replace(' ', '|')})"
+        for _, forms, before in _SACRED_NAMES
+        if before
+    )
+    + r")(?![\w\0])"
+)
+
+
+def _written_out(match: regex.Match[str]) -> str:
+    after_gap = match.string.endswith("\0", 0, match.start())
+    return match[0] if after_gap else _FULL_NAMES[match[0].replace(_STROKE, "")]
 
 
 def _fold(text: str) -> str:
-    text = _MARKS.sub("", text).lower().translate(_STOPS)
-    text = _GAP_AT_EDGE.sub("\0", _GAP.sub("\0", text))
-    return unicodedata.normalize("NFC", _GAPS.sub(LACUNA, _BRACKETS.sub("", text)))
+    text = _MARKS.sub("", _STROKES.sub(_STROKE, text)).lower().translate(_STOPS)
+    text = _BRACKETS.sub("", _GAP.sub("\0", text))  # NUL is never in tidy text
+    if _STROKE in text:
+        text = _STROKED_NAME.sub(_written_out, text).replace(_STROKE, "")
+    return unicodedata.normalize("NFC", _BARE_NAME.sub(_written_out, text).replace("\0", LACUNA))
 
 
 PROFILE = Profile("cop", "Coptic", "Copt", "ltr", fold=_fold)
