@@ -170,7 +170,8 @@ def _open_document(e: Edition) -> str:
         style("chapter", centred, font(1.1, True)),
         style("section", centred, font(1, True)),
         style("note", ">", font(0.8)),
-        f'<style:style style:name="n" style:family="text"><style:text-properties {number}/></style:style>',
+        f'<style:style style:name="n" style:family="text">'
+        f"<style:text-properties {number}/></style:style>",
     ]
     after = {"raised": "", "hanging": "<text:tab/>"}.get(e.numbers, " ")
     body = []

@@ -59,10 +59,9 @@ class Anchor:
 def drop_cap(line: Line, body: Body) -> tuple[int, int] | None:
     """The large chapter number that starts a line of text, and where it ends."""
     text, style = line.runs[0]
-    if style.size >= _DROP_CAP * body.style.size and not body.is_large(line):
-        if text.strip().isdecimal() and len(text) < 6:
-            return int(text), len(text)
-    return None
+    stands_out = style.size >= _DROP_CAP * body.style.size and not body.is_large(line)
+    is_number = text.strip().isdecimal() and len(text) < 6
+    return (int(text), len(text)) if stands_out and is_number else None
 
 
 def find_anchors(body: Body, breaks: Collection[int], skipped: Collection[int]) -> list[Anchor]:
@@ -258,7 +257,7 @@ def _with_transposed(
             style, _, place = look = number.look[:3]
             distinct = style.size != body.style.size or number.chapter or place == "line"
             taken = any(anchor.verse <= number.verse <= anchor.last for anchor in near)
-            if look in trusted and distinct and not taken:
-                if abs(number.verse - candidates[at].verse) <= 4:
-                    extra.append(other)
+            close = abs(number.verse - candidates[at].verse) <= 4
+            if look in trusted and distinct and close and not taken:
+                extra.append(other)
     return sorted(chain + extra)

@@ -15,7 +15,7 @@ from targman.corpus.pdf.words import Word
 _MIN_GUTTER = 0.55  # ems
 _MIN_COLUMN = 3.0  # ems
 _SURE_ROWS = 6  # this many aligned rows show a gutter whatever the order of drawing
-_MAX_DEPTH = 24
+_MAX_EFFORT = 400_000  # words looked at on one page; a dense page takes a tenth of this
 _MAX_CHANNELS = 64
 
 Row = list[Word]
@@ -54,22 +54,26 @@ def find_rows(words: list[Word]) -> list[Row]:
     return [sorted(row, key=lambda word: word.left + word.right) for row in rows]
 
 
-def find_columns(
-    words: list[Word], right_to_left: bool, edges: Edges | None = None, depth: int = 0
-) -> Iterator[tuple[list[Word], Edges]]:
+def find_columns(words: list[Word], right_to_left: bool) -> Iterator[tuple[list[Word], Edges]]:
     """Blocks of words that read from top to bottom, in reading order, with their columns' edges."""
-    if not words:
-        return
-    edges = edges or (min(word.left for word in words), max(word.right for word in words))
-    rows = find_rows(words)
-    em = median(word.size for word in words)
-    for channel in _channels(rows, em) if depth < _MAX_DEPTH else []:
-        if parts := _split(rows, channel, em, right_to_left):
-            for part in parts:
-                width = edges if part.is_full_width else None
-                yield from find_columns(part.words, right_to_left, width, depth + 1)
-            return
-    yield words, edges
+    waiting: list[tuple[list[Word], Edges | None]] = [(words, None)]
+    effort = 0
+    while waiting:
+        words, edges = waiting.pop()
+        if not words:
+            continue
+        edges = edges or (min(word.left for word in words), max(word.right for word in words))
+        rows = find_rows(words)
+        em = median(word.size for word in words)
+        effort += len(words) + _MAX_CHANNELS * len(rows)
+        parts: list[_Part] = []
+        for channel in _channels(rows, em) if effort < _MAX_EFFORT else []:
+            effort += sum(map(len, rows[channel.first : channel.end]))
+            if effort > _MAX_EFFORT or (parts := _split(rows, channel, em, right_to_left)):
+                break
+        waiting += [(part.words, edges if part.is_full_width else None) for part in parts[::-1]]
+        if not parts:
+            yield words, edges
 
 
 def _channels(rows: list[Row], em: float) -> list[_Channel]:
@@ -225,7 +229,8 @@ def _stacked(rows: list[Row], em: float) -> list[_Part]:
     below = list(zip(accumulate(firsts[::-1], min), accumulate(lasts[::-1], max), strict=True))
     for cut in range(1, len(rows)):
         (top_first, top_last), (low_first, low_last) = above[cut - 1], below[len(rows) - 1 - cut]
-        wide = rows[cut][0].y - rows[cut - 1][0].y > 1.5 * em
+        top = min(word.y - word.size for word in _flat(rows[cut : cut + 3]))  # of a drop cap too
+        wide = top - rows[cut - 1][0].y > 0.5 * em
         apart = top_last < low_first or low_last < top_first
         if wide and apart and min(top_last, low_last) >= 0:
             return [_Part(_flat(rows[:cut])), _Part(_flat(rows[cut:]))]

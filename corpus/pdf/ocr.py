@@ -23,9 +23,9 @@ _FEW_WORDS = 20  # what Tesseract may see in a picture
 def obstacle(profile: Profile) -> str:
     """What to install before this language can be read, or nothing."""
     model = _model(profile)
-    if shutil.which("tesseract") and shutil.which("pdftoppm"):
-        if model in _run(["tesseract", "--list-langs"]).decode().split():
-            return ""
+    installed = shutil.which("tesseract") and shutil.which("pdftoppm")
+    if installed and model in _run(["tesseract", "--list-langs"]).decode().split():
+        return ""
     return f"for OCR, install Tesseract and Poppler (tesseract-ocr-{model}, poppler-utils)"
 
 
@@ -44,7 +44,7 @@ def read(path: Path, areas: dict[int, float], profile: Profile) -> dict[int, lis
 
     numbers, step = list(areas), 2 * cores.thread_count()
     batches = [numbers[start : start + step] for start in range(0, len(numbers), step)]
-    pages = {}
+    pages: dict[int, list[Word] | None] = {}
     for batch in progress.track(batches, f"OCR of {path.name}", len(batches)):
         pages.update(zip(batch, cores.thread_map(read_page, batch), strict=True))
     sizes = [page[0].size for page in pages.values() if page]

@@ -1,6 +1,7 @@
 """Cutting a document's body into paragraphs."""
 
 from targman.corpus.pdf.body import SENTENCE_END, Body
+from targman.corpus.pdf.headings import stands_out
 from targman.corpus.pdf.hyphens import Joiner
 
 
@@ -21,13 +22,19 @@ def _starts_paragraph(body: Body, at: int) -> bool:
         return True
     if body.is_large(line):
         return not 0 < line.y - last.y < 1.2 * body.pitch * line.size
-    if body.has_space_above(at):
+    if body.is_styled(line) != body.is_styled(last) and any(
+        stands_out(body, n) for n in (at - 1, at)
+    ):
+        return True
+    ended = bool(SENTENCE_END.search(last.text))
+    # A superscript may push a line down a little, too.
+    if body.has_space_above(at) and (ended or line.y - last.y > 1.4 * body.pitch * line.size):
         return True
     # A line is the last of its paragraph if the next word would have fitted on it.
     text = line.text
     first_word = len(text.split()[0]) if text.strip() else 0
     needed = (line.right - line.left) / line.size * (first_word + 1) / max(len(text), 1)
-    if last.room > 1.3 * needed + 1:
+    if last.room > (1.15 * needed + 0.2 if ended else 1.3 * needed + 1):
         return True
     indented = line.indent > 0.7 and line.indent > last.indent + 0.7
-    return indented and bool(SENTENCE_END.search(last.text))
+    return indented and ended
