@@ -30,8 +30,10 @@ class MosesDecoder:
         self._server: LineServer | None = None
         self._n_best = self._lines_sent = 0
 
-    def decode(self, queries: Sequence[Query], n_best: int = 1) -> list[list[Hypothesis]]:
-        """For each query, one to `n_best` distinct translations, best first."""
+    def decode(
+        self, queries: Sequence[Query], n_best: int = 1, *, details: bool = True
+    ) -> list[list[Hypothesis]]:
+        """For each query, one to `n_best` distinct translations, best first, always with links."""
         with self._lock:
             server = self._serving(n_best)
             first, end = self._lines_sent, self._lines_sent + len(queries)

@@ -4,7 +4,8 @@ Each refuses arguments that the real program would refuse or mishandle, and answ
 real Moses made from one French-English corpus. `install` lays them out as a Moses installation, in
 which this file runs under each program's name.
 
-STANDIN_FAULT=NAME:FAULT makes a program fail as the real one can. Calls are listed in calls.txt.
+STANDIN_FAULT=NAME:FAULT makes a program fail as the real one can; the fault `any-corpus` only
+lets train-model.perl give the same answers for other text. Calls are listed in calls.txt.
 """
 
 import argparse
@@ -146,25 +147,25 @@ def train_model(arguments):
         mgiza_cpus=(int, 4),
         parallel=bool,
     )
-    for ours, theirs in ((options.f, "fr"), (options.e, "en")):
-        expected = lines(TRUTH / f"train-data-clean.{theirs}")
-        need(lines(f"{options.corpus}.{ours}") == expected, "not the corpus that Moses was given")
+    sources, targets = (lines(f"{options.corpus}.{side}") for side in (options.f, options.e))
+    expected = [lines(TRUTH / f"train-data-clean.{side}") for side in ("fr", "en")]
+    need(FAULT == "any-corpus" or [sources, targets] == expected, "not the corpus that Moses had")
     need(not any(options.root_dir.glob("*")), "old files would be reused")
     model = options.root_dir / "model"
     model.mkdir(parents=True)
     alignment = Path(f"{options.alignment_file or model / 'aligned'}.{options.alignment}")
     if options.first_step <= 3:
-        align(options, alignment)
+        align(options, alignment, len(sources))
     if options.last_step == 9:
         existing(str(alignment))
         write_tables(options, model)
 
 
-def align(options, alignment):
+def align(options, alignment, count):
     for name in MGIZA if options.mgiza else GIZA:
         need((options.external_bin_dir / name).exists(), f"Cannot find {name}")
     need(options.final_alignment_model in ("4", "hmm"), "no such alignment model")
-    links = (TRUTH / f"aligned.{options.alignment}").read_bytes()
+    links = b"".join((TRUTH / f"aligned.{options.alignment}").open("rb").readlines()[:count])
     if FAULT == "unaligned":
         print("ERROR: Execution of: GIZA++\n  died with signal 11, without coredump")
     alignment.write_bytes(links[:1000] if FAULT == "unaligned" else links)

@@ -122,8 +122,8 @@ def prepare(
     layout = new_layout("sentencepiece", architecture, dict.fromkeys(special), tags)
     layout.save(start)
     codec = Codec(start)
-    opening = named.get("target" if options.get("encoder_langtok") == "tgt" else "source", ())
-    opening = (*opening, *codec.split(settings.prefix, "source").pieces)
+    code = named.get("target" if options.get("encoder_langtok") == "tgt" else "source", ())
+    opening = (*code, *codec.split(settings.prefix, "source").pieces)
     forced = named.get("target", ())
     dataclasses.replace(layout, source_prefix=opening, target_prefix=forced).save(start)
     extension.check_round_trip(

@@ -13,7 +13,7 @@ import pytest
 from targman.engine import Pairs, Query, Term, TrainingData
 from targman.errors import UserError
 from targman.experiment.recipe import load_recipe
-from targman.files import read_lines
+from targman.files import read_lines, write_lines
 from targman.moses import engine, reader
 from targman.moses.escape import unescape
 from targman.moses.process import MosesDecoder
@@ -220,6 +220,18 @@ def test_without_moses_the_model_gives_moses_own_translation(train, truth, tmp_p
     decoder = engine.load(folder.rename(tmp_path / "moved"), settings)
     ((best,),) = decoder.decode([Query(read_lines(truth / "test-data.fr")[0])])
     assert best.text == read_lines(truth / "translated.en")[0].strip()
+
+
+def test_the_command_line_trains_with_moses_and_translates(home, data, cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("STANDIN_FAULT", "train-model.perl:any-corpus")
+    monkeypatch.chdir(tmp_path)
+    rows = [f"{f}\t{e}" for f, e in zip(data.train.sources, data.train.targets, strict=True)]
+    write_lines(tmp_path / "train.tsv", ["fr\ten", *rows[:200]])
+    options = ("--src", "fr", "--tgt", "en", "--train", "train.tsv", "--engine", "moses")
+    printed = cli("train", "model5", *options, "-o", "my model", "--dry-run")
+    assert "OSM-Train.perl" in printed.stdout and not standins.calls(home)
+    assert cli("train", "model1", *options, "-o", "my model").exit_code == 0
+    assert cli("translate", "-m", "my model", stdin="et\n\net\n").stdout.lower() == "and\n\nand\n"
 
 
 @pytest.mark.heavy
