@@ -105,6 +105,8 @@ def _split(rows: list[Row], channel: _Channel, em: float, right_to_left: bool) -
     channel = _lengthened(rows, channel)
     inside = rows[channel.first : channel.end]
     halves = [channel.cut(row) for row in inside]
+    if len(inside) < 4 and any(a and b and abs(a[-1].order - b[0].order) == 1 for a, b in halves):
+        return []  # a river through a few lines
     left, right = [row for row, _ in halves if row], [row for _, row in halves if row]
     if not (_is_column(left, em) and _is_column(right, em)):
         return []
@@ -157,7 +159,7 @@ def _are_unlike(left: list[Row], right: list[Row]) -> bool:
 
 
 def _script(word: Word) -> str:
-    letter = next(cluster[0] for cluster in word.clusters if cluster[:1].isalpha())
+    letter = next(filter(str.isalpha, "".join(word.clusters)))
     return unicodedata.name(letter, "").partition(" ")[0]
 
 

@@ -87,6 +87,7 @@ def _words(hocr: bytes, points_a_pixel: float) -> list[Word] | None:
                 box = _properties(element)
                 left, _, right, _ = (pixels * points_a_pixel for pixels in box["bbox"])
                 words.append(Word([text], left, right, y, 0.0, FONT, len(words), gap=0.0))
+                words[-1].has_letters = any(map(str.isalpha, text))
                 confidences.append(box["x_wconf"][0])
                 sizes.append(about["x_size"][0] * points_a_pixel)
     if not words or fmean(confidences) < _MIN_CONFIDENCE:

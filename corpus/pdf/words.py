@@ -44,10 +44,7 @@ class Word:
     space_right: float = math.inf
     gap: float = SPACE_GAP  # ems to the next word that count as a space; 0 if one always does
 
-    @property
-    def has_letters(self) -> bool:
-        """False for numbers and punctuation."""
-        return any(cluster[:1].isalpha() for cluster in self.clusters)
+    has_letters: bool = False  # false for numbers and punctuation
 
 
 def find_words(glyphs: list[Glyph]) -> list[Word]:
@@ -77,6 +74,8 @@ def find_words(glyphs: list[Glyph]) -> list[Word]:
         else:
             word = Word([text], left, right, y, size, font, len(words), gap=gap)
             words.append(word)
+    for word in words:
+        word.has_letters = any(map(str.isalpha, "".join(word.clusters)))
     _note_spaces(words, clusters)
     return words
 
