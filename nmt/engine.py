@@ -10,13 +10,19 @@ from targman.nmt.settings import Settings
 if TYPE_CHECKING:
     from targman.nmt.decoder import NeuralDecoder
 
-__all__ = ["Settings", "load", "train"]
+__all__ = ["Settings", "check", "load", "train"]
+
+
+def check(settings: Settings) -> None:
+    """Stop at once if the libraries that training needs are missing."""
+    modules = ["torch", "accelerate", "ctranslate2", "matplotlib", "safetensors"]
+    for module in modules + ["transformers", "sentencepiece", "langcodes"] * bool(settings.base):
+        require(module, "nmt", "training a neural model")
 
 
 def train(data: TrainingData, settings: Settings, folder: Path, work: Path) -> dict[str, Any]:
     """Write a model into `folder`. With `updates = 0` it is `base` as it is, and needs no data."""
-    for module in "torch", "accelerate", "ctranslate2", "matplotlib":
-        require(module, "nmt", "training a neural model")
+    check(settings)
     from targman.nmt import trainer
 
     return trainer.train(data, settings, folder, work)

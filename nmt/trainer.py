@@ -6,12 +6,14 @@ import math
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from targman import progress
@@ -56,6 +58,25 @@ class History:
         return [update for update, *_ in ranking[:count]]
 
 
+@contextmanager
+def _exhaustion_explained() -> Iterator[None]:
+    """Report a full GPU or disk, which torch and safetensors raise as errors of their own."""
+    try:
+        yield
+    except torch.OutOfMemoryError:
+        raise UserError(
+            "the GPU ran out of memory: lower pass_tokens, or set gradient_checkpointing = true "
+            "or a lora_rank in the recipe"
+        ) from None
+    except SafetensorError as error:
+        raise UserError(f"cannot store or read weights ({error}); is the disk full?") from None
+    except RuntimeError as error:
+        if isinstance(error.__context__, OSError):
+            raise error.__context__ from None
+        raise
+
+
+@_exhaustion_explained()
 def train(data: TrainingData, settings: Settings, folder: Path, work: Path) -> dict[str, Any]:
     """Train, or go on from the state in `work`, and write the model into `folder`."""
     hardware = choose_hardware(settings)
@@ -75,19 +96,13 @@ def train(data: TrainingData, settings: Settings, folder: Path, work: Path) -> d
         examples.draw, data.seed, settings.batch_tokens, hardware.pass_tokens, hardware.processes
     )
     validator = Validator(data, settings)
-    try:
-        with team(work, settings, hardware, data.seed) as (learner, share):
-            run = _Run(learner, feed, validator, settings, work)
-            size = sum(weight.numel() for weight in learner.network.trainable().values())
-            progress.note(
-                f"Training {size:,} weights for {run.total:,} updates on {hardware.describe()}"
-            )
-            run.finish(share, data.seed)
-    except torch.OutOfMemoryError:
-        raise UserError(
-            "the GPU ran out of memory: lower pass_tokens, or set gradient_checkpointing = true "
-            "or a lora_rank in the recipe"
-        ) from None
+    with team(work, settings, hardware, data.seed) as (learner, share):
+        run = _Run(learner, feed, validator, settings, work)
+        size = sum(weight.numel() for weight in learner.network.trainable().values())
+        progress.note(
+            f"Training {size:,} weights for {run.total:,} updates on {hardware.describe()}"
+        )
+        run.finish(share, data.seed)
     averaged = run.take_best_weights()
     export(learner.network, start, folder, settings.quantization)
     layout = validator.choose_decoding(_open_on_cpu(folder, settings))

@@ -6,7 +6,9 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from neural_samples import WORDS, toy_data
@@ -160,6 +162,14 @@ def test_a_killed_run_resumes_to_the_same_model(train_model, tmp_path):
     assert weights(train_model(data, settings, tmp_path)[0]) == weights(
         train_model(data, settings)[0]
     )
+
+
+def test_a_full_disk_is_reported_as_such(train_model, monkeypatch):
+    if not Path("/dev/full").exists():
+        pytest.skip("needs /dev/full")
+    monkeypatch.setattr("targman.nmt.learner.atomic_path", lambda _: nullcontext(Path("/dev/full")))
+    with pytest.raises(OSError, match="No space left"):
+        train_model(toy_data(), replace(TINY, updates=30, validations=1))
 
 
 def test_each_epoch_is_drawn_afresh_and_resumes_in_mid_epoch(train_model, tmp_path):
