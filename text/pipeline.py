@@ -14,9 +14,10 @@ from targman.files import read_json, write_json
 from targman.settings import bounded
 from targman.text.affixes import Affixes, induce_affixes
 from targman.text.casing import Casing
+from targman.text.merges import learn_merges
 from targman.text.profile import get_profile
 from targman.text.spacing import Spacing
-from targman.text.subwords import BytePairs, join_pieces, learn_merges
+from targman.text.subwords import BytePairs, join_pieces
 from targman.text.tokens import is_word, moses_splitter, split_tokens, straighten
 
 _CACHED_WORDS = 1 << 18

@@ -38,6 +38,7 @@ class Profile:
     apostrophe: Literal["inside", "before", "after"] = "inside"
     bleu_tokenizer: str = "13a"  # sacreBLEU's name for it
     tesseract: str = ""  # the name of its OCR model, where that is not its code
+    caution: str = ""  # for the card of any model of this language
     # What is written joined to a word but translates by itself. None: find out from the text.
     prefixes: tuple[str, ...] | None = None
     suffixes: tuple[str, ...] | None = None

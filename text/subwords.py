@@ -4,9 +4,7 @@
 user's text a token of its own, so no text is ever taken for a mark.
 """
 
-import os
 import random
-import sys
 from collections.abc import Mapping, Sequence
 
 JOINER = "@@"
@@ -29,27 +27,6 @@ def join_pieces(pieces: Sequence[str]) -> tuple[list[str], list[int]]:
         owners.append(len(words) - 1)
         joins = joins_next
     return words, owners
-
-
-def learn_merges(counts: Mapping[str, int], merges: int) -> list[str]:
-    """Up to `merges` merge rules, as subword-nmt writes them. A tiny text may give none."""
-    import subprocess
-
-    # Sorted, because subword-nmt's pruning makes its result depend on the order of the words.
-    words = "".join(f"{word} {count}\n" for word, count in sorted(counts.items()) if len(word) > 1)
-    if not words or not merges:
-        return []
-    # In its own process, so that both sides of a corpus can be learnt at once.
-    learner = [sys.executable, "-P", "-m", "subword_nmt.learn_bpe", "--dict-input"]
-    result = subprocess.run(
-        [*learner, "--symbols", str(merges)],
-        input=words,
-        capture_output=True,
-        encoding="utf-8",
-        env=os.environ | {"PYTHONUTF8": "1"},
-        check=True,
-    )
-    return result.stdout.split("\n")[1:-1]
 
 
 class BytePairs:
