@@ -13,8 +13,8 @@ from targman.corpus.align.pieces import Text
 from targman.corpus.books import book_order
 from targman.corpus.verses import Ref
 
-_RENUMBERING_COST = 0.5  # so that equal numbers win a tie
-_MATCH_BONUS = 1.0
+_RENUMBERING_COST = 0.1  # so that equal numbers win a tie
+_MATCH_BONUS = 0.5  # for each verse that finds a partner
 
 Span = tuple[int, ...]
 Numbers = dict[int, tuple[Ref, ...]]  # each verse's English numbers
@@ -52,7 +52,8 @@ def sections(a: Text, b: Text, schemes: Sequence[Scheme] = SCHEMES) -> list[Sect
     model = fit_lengths(a, b, [pair for options in choices for pair in options[0].pairs])
 
     def merit(place: int, section: Section) -> float:
-        scores = np.full(len(section.pairs), _MATCH_BONUS, np.float32)
+        sizes = [len(first) + len(second) for first, second in section.pairs]
+        scores = np.array(sizes, np.float32) * np.float32(_MATCH_BONUS)
         score_lengths(model, *pair_lengths(a, b, section.pairs), scores)
         return float(scores.sum()) - (_RENUMBERING_COST if place else 0)
 

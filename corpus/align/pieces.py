@@ -10,8 +10,9 @@ import regex
 from numpy.typing import NDArray
 
 from targman.corpus.verses import Ref, Verse
+from targman.text.merges import learn_merges
 from targman.text.profile import get_profile
-from targman.text.subwords import JOINER, BytePairs, learn_merges
+from targman.text.subwords import JOINER, BytePairs
 
 MAX_PIECES = 3000  # the lexicon is a dense table of this size each way
 

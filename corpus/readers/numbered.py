@@ -109,7 +109,7 @@ def _opens_a_book(line: _Line) -> bool:
 
 def _is_verse_number(number: int, previous: int, ahead: list[int]) -> bool:
     following = ahead[0] if ahead else -1
-    if number == previous + 1:
+    if number == previous + 1 or (number == 1 and not ahead):
         return True
     if following == previous + 1:  # the count goes on without it, unless verses are transposed
         return previous < number <= previous + 3 and number not in ahead
