@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from targman import progress
 from targman.eval.learned.bertscore import MODEL
 from targman.eval.learned.comet import comet_python
 from targman.eval.scorer import Scorer
@@ -61,11 +62,15 @@ def main() -> None:
         start = time.perf_counter()
         ours = Scorer(references, "fr", [metric]).score_all(outputs)
         middle = time.perf_counter()
-        theirs = np.reshape(peers[metric](given, wanted), (len(outputs), -1)).mean(axis=1)
-        end = time.perf_counter()
         scores = [f"{ours[name][metric]:.5f}" for name in SYSTEMS]
         rows.append([metric, "targman", *scores, f"{middle - start:.1f}"])
-        rows.append([metric, "peer", *(f"{score:.5f}" for score in theirs), f"{end - middle:.1f}"])
+        try:
+            theirs = np.reshape(peers[metric](given, wanted), (len(outputs), -1)).mean(axis=1)
+        except LookupError:
+            progress.warn("NLTK lacks its data: run python -m nltk.downloader wordnet punkt_tab")
+            continue
+        seconds = f"{time.perf_counter() - middle:.1f}"
+        rows.append([metric, "peer", *(f"{score:.5f}" for score in theirs), seconds])
     print(Table(["Metric", "Program", *SYSTEMS, "Seconds"], rows, labels=2).render("markdown"))
 
 

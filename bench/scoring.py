@@ -4,6 +4,7 @@ The six compared outputs are synthetic: 10,000 real verses, with some words repl
 """
 
 import argparse
+import os
 import random
 import subprocess
 import sys
@@ -48,24 +49,23 @@ def write_outputs(folder: Path, pair: str, source: str, target: str) -> list[str
     return [f"{rate}.txt" for rate in DAMAGE]
 
 
-def seconds(folder: Path, command: str, runs: int) -> float:
-    """The shortest of some runs of a command."""
+def seconds(folder: Path, command: str, runs: int) -> tuple[float, float]:
+    """Processor time and wall time, for the cheapest of some runs of a command."""
     program, *arguments = command.split()
-    times = []
+    words, times = [PROGRAMS / program, *arguments], []
     for _ in range(runs):
-        start = time.perf_counter()
-        subprocess.run(
-            [PROGRAMS / program, *arguments], cwd=folder, check=True, capture_output=True
-        )
-        times.append(time.perf_counter() - start)
+        used, start = sum(os.times()[2:4]), time.perf_counter()
+        subprocess.run(words, cwd=folder, check=True, capture_output=True)
+        times.append((sum(os.times()[2:4]) - used, time.perf_counter() - start))
     return min(times)
 
 
 def row(folder: Path, job: str, ours: str, theirs: str, runs: int, report: bool) -> list[str]:
     """One job's times."""
-    own, peer = seconds(folder, ours, max(2, runs)), seconds(folder, theirs, runs)
-    page = f"{seconds(folder, f'{ours} -o report.html', 1):.2f}" if report else ""
-    return [job, f"{peer:.2f}", f"{own:.2f}", f"{peer / own:.1f}x", page]
+    own, peer = seconds(folder, ours, runs), seconds(folder, theirs, runs)
+    page = f"{seconds(folder, f'{ours} -o report.html', 1)[0]:.2f}" if report else ""
+    ratios = [f"{b / a:.1f}x" for a, b in zip(own, peer, strict=True)]
+    return [job, f"{peer[0]:.2f}", f"{own[0]:.2f}", page, *ratios]
 
 
 def main() -> None:
@@ -96,7 +96,7 @@ def main() -> None:
             )
             job = f"Compare six, {VERSES:,} {language} verses: {metrics.replace(' ', ', ')}"
             rows.append(row(folder, job, ours, theirs, 1, True))
-    header = ["Job", "sacreBLEU, s", "targman, s", "Ratio", "With the HTML report, s"]
+    header = ["Job", "sacreBLEU, CPU s", "targman", "With the report", "Ratio", "Wall ratio"]
     print(Table(header, rows).render("markdown"))
 
 

@@ -67,9 +67,15 @@ def interval_chart(title: str, intervals: Mapping[str, tuple[float, float, float
     return _svg(title, parts, _WIDTH, bottom + 26)
 
 
-def heat_map(title: str, columns: Sequence[str], rows: Mapping[str, Values], digits: int) -> str:
-    """A grid of numbers, darker where they are greater."""
-    values = [value for row in rows.values() for value in row if value is not None]
+def heat_map(
+    title: str,
+    columns: Sequence[str],
+    rows: Mapping[str, Values],
+    digits: int,
+    span: Sequence[float] = (),
+) -> str:
+    """A grid of numbers, darker where they are greater. Maps of one `span` share their shades."""
+    values = span or [value for row in rows.values() for value in row if value is not None]
     shade = _scale(min(values, default=0), max(values, default=0), 0.06, 0.95)
     left, width, top = _label_width(rows), max(64, _label_width(columns)), _TOP + 22
     parts = [_text(left + (i + 0.5) * width, top - 8, _shorten(c)) for i, c in enumerate(columns)]

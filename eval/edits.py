@@ -5,12 +5,15 @@ They are Tercom's, as sacreBLEU has them.
 """
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numba import njit
 
 from targman.eval.ngrams import Integers, Tokens
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 _MAX_BLOCK = 10  # words moved at once
 _MAX_DISTANCE = 50  # between a block's places in the two lines
@@ -34,7 +37,11 @@ class _Move(NamedTuple):
     minus_target: int
 
 
-@njit(cache=True, nogil=True)
+def _compiled(function: F) -> F:
+    return cast(F, njit(cache=True, nogil=True)(function))
+
+
+@_compiled
 def count_edits(hypotheses: Tokens, references: Tokens) -> Integers:
     """The edits between each pair of lines."""
     edits = np.zeros_like(hypotheses.lengths)
@@ -48,7 +55,7 @@ def count_edits(hypotheses: Tokens, references: Tokens) -> Integers:
     return edits
 
 
-@njit(cache=True)
+@_compiled
 def _line_edits(words: Integers, reference: Integers) -> int:
     if len(words) == 0 or len(reference) == 0:
         return len(words) + len(reference)
@@ -66,7 +73,7 @@ def _line_edits(words: Integers, reference: Integers) -> int:
         moves += 1
 
 
-@njit(cache=True)
+@_compiled
 def _fill(table: Integers, words: Integers, reference: Integers, done: int | np.int64) -> int:
     """The edit distance within a band. The rows up to `done` are already right."""
     slope = len(reference) / len(words)
@@ -83,7 +90,7 @@ def _fill(table: Integers, words: Integers, reference: Integers, done: int | np.
     return int(table[-1, -1])
 
 
-@njit(cache=True)
+@_compiled
 def _align(table: Integers, words: Integers, reference: Integers) -> _Alignment:
     """Walk back, preferring a pair of words, then a spare hypothesis word, then a missing one."""
     row, column = len(words), len(reference)
@@ -101,7 +108,7 @@ def _align(table: Integers, words: Integers, reference: Integers) -> _Alignment:
     return path
 
 
-@njit(cache=True)
+@_compiled
 def _best_move(
     table: Integers, words: Integers, reference: Integers, allowance: int
 ) -> tuple[_Move, int]:
@@ -135,7 +142,7 @@ def _best_move(
     return best, tried
 
 
-@njit(cache=True)
+@_compiled
 def _gain(
     table: Integers, scratch: Integers, words: Integers, reference: Integers, unchanged: int
 ) -> int:
@@ -145,7 +152,7 @@ def _gain(
     return int(table[-1, -1]) - _fill(scratch, words, reference, unchanged)
 
 
-@njit(cache=True)
+@_compiled
 def _moved(words: Integers, start: int, length: int, target: int) -> Integers:
     """The words with one block set before `target`, or at it if that lies within the block."""
     place = target - length if target > start + length else min(target, len(words) - length)

@@ -49,7 +49,7 @@ class VerseMean(Metric):
         scores = np.array([*(self.score_pairs(list(numbers)) if numbers else ()), 0.0])[places]
         if self._best:
             scores = np.where(present, scores, -np.inf).max(axis=-1, keepdims=True)
-            present = present.any(axis=-1, keepdims=True)
+            present = present.max(axis=-1, keepdims=True)
         return np.dstack(np.broadcast_arrays(np.where(present, scores, 0), present))
 
     def value(self, totals: Floats) -> Floats:

@@ -6,7 +6,7 @@ import json
 from html import escape
 from importlib import resources
 
-from targman.text.fonts import FONT_STACK, font_css
+from targman.text.fonts import FONT_STACK, HANDS, font_css
 from targman.text.profile import Profile
 
 
@@ -14,7 +14,7 @@ def page(title: str, body: str, script: str = "", data: object = None) -> str:
     """`body` is HTML. `script` names a file in `assets/`, where `data` is a variable."""
     policy = "default-src 'none'; style-src 'unsafe-inline'; font-src data:; img-src data:"
     if script:
-        code = _asset("elements.js") + _asset(script)
+        code = f"const hands = {json.dumps(HANDS)};\n{_asset('elements.js')}{_asset(script)}"
         digest = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
         policy += f"; script-src 'sha256-{digest}'"
         text = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", r"\u003c")

@@ -12,7 +12,7 @@ from targman.eval.page import figures, language_attributes, note, page, section
 from targman.eval.tables import Table, number
 from targman.text.profile import get_profile
 
-_MAX_BOOKS = 200
+_MAX_BOOKS, _BOOKS_IN_A_MAP = 200, 27
 _VERSE_VIEW = """<div class="bar">
 <input id="search" type="search" dir="auto" placeholder="Search any text" aria-label="Search">
 <label>Differences from <select id="against"></select></label>
@@ -161,13 +161,15 @@ def _books(comparison: Comparison, metric: str, books: Lines | None) -> str:
     if books is None or len(set(books)) > _MAX_BOOKS:
         return note("This needs a test set whose refs name books, such as 1CO 13:4.")
     groups, sizes, scores = by_group(comparison, metric, books)
-    rows = {
-        f"{book} ({size:,})": row.tolist()
-        for book, size, row in zip(groups, sizes, scores.T, strict=True)
-    }
-    shown = comparison.scorer.metrics[metric]
-    chart = heat_map(f"{shown.label} by book (verses)", comparison.names, rows, shown.digits)
-    return figures(chart) + note("A score on a few dozen verses or fewer is very uncertain.")
+    largest_first = sorted(range(len(groups)), key=lambda book: -sizes[book])
+    rows = [(f"{groups[i]} ({sizes[i]:,})", scores[:, i].tolist()) for i in largest_first]
+    shown, span = comparison.scorer.metrics[metric], (scores.min(), scores.max())
+    title, names = f"{shown.label} by book (verses)", comparison.names
+    charts = [
+        heat_map(title, names, dict(rows[start : start + _BOOKS_IN_A_MAP]), shown.digits, span)
+        for start in range(0, len(rows), _BOOKS_IN_A_MAP)
+    ]
+    return figures(*charts) + note("A score on a few dozen verses or fewer is very uncertain.")
 
 
 def _bars(comparison: Comparison, parts: Breakdown, title: str, x_title: str, y_title: str) -> str:

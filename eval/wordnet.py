@@ -5,8 +5,10 @@ NLTK's reader takes seconds to start and cannot open Debian's copy. This finds t
 
 import os
 from collections.abc import Callable
-from functools import cache, lru_cache
+from contextlib import suppress
+from functools import cache, lru_cache, partial
 from pathlib import Path
+from typing import Any
 
 import nltk
 from nltk.corpus.reader.wordnet import WordNetCorpusReader
@@ -62,11 +64,8 @@ def load_wordnet() -> WordNet:
 @cache
 def _load(setting: str | None) -> WordNet:
     for resource in () if setting else ("corpora/wordnet", "corpora/wordnet.zip/wordnet/"):
-        try:
-            root = nltk.data.find(resource)
-        except LookupError:
-            continue
-        return WordNet(lambda name, root=root: root.join(name).open().read())
+        with suppress(LookupError):
+            return WordNet(partial(_read_nltk_data, nltk.data.find(resource)))
     folder = Path(setting or "/usr/share/wordnet")
     if not (folder / "index.noun").is_file():
         raise UserError(
@@ -74,3 +73,8 @@ def _load(setting: str | None) -> WordNet:
             "wordnet, or install Debian's wordnet-base or conda-forge's nltk_data"
         )
     return WordNet(lambda name: read_bytes(folder / name))
+
+
+def _read_nltk_data(root: Any, name: str) -> bytes:
+    with root.join(name).open() as file:
+        return bytes(file.read())

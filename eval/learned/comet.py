@@ -5,12 +5,8 @@ That package needs older versions of NumPy and transformers than the rest of tar
 
 import json
 import os
-import subprocess
 import sys
-import tempfile
-import weakref
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -20,6 +16,7 @@ from targman.cores import thread_count
 from targman.errors import UserError
 from targman.eval.learned.base import Learned, cannot_fetch, model_name
 from targman.eval.means import Pair
+from targman.programs import Command, LineServer
 
 MODEL = "Unbabel/wmt22-comet-da"
 _PAIRS_AT_ONCE = 512
@@ -69,42 +66,22 @@ class _Worker:
     """A process that holds the model, and answers each line of JSON with another."""
 
     def __init__(self, python: Path, model: str) -> None:
-        self._python = python
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115  it lasts as long as the process
-        self._process = subprocess.Popen(
-            [python, "-I", Path(__file__).with_name("comet_worker.py")],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._log,
-            env=os.environ | {"OMP_NUM_THREADS": str(thread_count())},
-        )
-        weakref.finalize(self, _stop, self._process)
+        command = Command([python, "-I", Path(__file__).with_name("comet_worker.py")])
+        self._server = LineServer(command, os.environ | {"OMP_NUM_THREADS": str(thread_count())})
         found = self.ask("find", model)
         if "reason" in found:
             raise UserError(cannot_fetch(model, found["reason"]))
         self.version = self.ask("load", found["folder"])
 
     def ask(self, request: str, argument: object) -> Any:
-        assert self._process.stdin and self._process.stdout
-        with suppress(BrokenPipeError):
-            self._process.stdin.write(json.dumps([request, argument]).encode() + b"\n")
-            self._process.stdin.flush()
-        if answer := self._process.stdout.readline():
-            return json.loads(answer)
-        _worker.cache_clear()
-        status = self._process.wait()
-        self._log.seek(0)
-        last = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
-        cause = last if status > 0 else "it was killed, perhaps for lack of memory"
-        raise UserError(
-            f"COMET failed in {self._python} ({cause}): check the checkpoint, "
-            "and that make install-comet succeeds"
-        )
-
-
-def _stop(process: "subprocess.Popen[bytes]") -> None:
-    process.kill()
-    process.communicate()
+        try:
+            (answer,) = self._server.ask([json.dumps([request, argument])], lambda _: True)
+        except UserError as error:
+            _worker.cache_clear()
+            raise UserError(
+                f"COMET failed ({error}): check the checkpoint, and that make install-comet works"
+            ) from None
+        return json.loads(answer)
 
 
 _worker = lru_cache(1)(_Worker)

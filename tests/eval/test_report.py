@@ -52,6 +52,8 @@ def test_the_report_in_a_browser(report, tmp_path, unavailable):
         for query in ("ܡܰܠܟܳܐ", "ⲠⲢⲢⲞ"):
             view.fill("#search", query)
             assert cards.locator("h3").all_inner_texts() == ["RUT 1:1"]
+        view.select_option("#hand-Syrc", label="Eastern")
+        assert view.locator("[lang=syr-Syrn]").count() == 3
         view.set_viewport_size({"width": 380, "height": 700})
         assert view.evaluate("document.documentElement.scrollWidth") <= 380
 

@@ -19,6 +19,8 @@ _FONTS = {
 }
 
 FAMILIES = {script: family for script, (family, _) in _FONTS.items()}
+# For a script with several hands, the subtag of `lang` that selects each.
+HANDS = {"Syrc": {"Estrangela": "Syre", "Eastern": "Syrn", "Western": "Syrj"}}
 # A CSS `font-family` for text in any script.
 FONT_STACK = "".join(f'"targman {script}", ' for script in _FONTS) + "system-ui, sans-serif"
 
