@@ -12,7 +12,8 @@ from targman.text.profile import tidy
 
 SOURCES = Path(__file__).resolve().parents[2] / "shared" / "sources"
 TEXTS = {"Urmia 1893 (vowels)": "urmia-1893.tsv", "Peshitta Old Testament (dots)": "peshitta-ot"}
-HEADER = ("Text", "Words", "Left bare", "Commonest form", "targman", "On unseen words")
+SEYAME = "\u0308"
+HEADER = ("Text", "Words", "Left bare", "Commonest form", "targman", "Unseen words", "Plural mark")
 
 
 def bare(text: str) -> str:
@@ -38,6 +39,7 @@ def measure(title: str, name: str) -> list[str]:
         [truth == commonest.get(bare(truth), bare(truth)) for truth, _ in pairs],
         [truth == guess for truth, guess in pairs],
         [truth == guess for truth, guess in pairs if bare(truth) not in forms],
+        [(SEYAME in truth) == (SEYAME in guess) for truth, guess in pairs],
     )
     return [title, f"{len(pairs):,}", *(f"{sum(right) / len(right):.1%}" for right in outcomes)]
 

@@ -1,7 +1,8 @@
 """`targman train`."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -9,6 +10,8 @@ from targman.commands import options
 
 if TYPE_CHECKING:
     from targman.corpus.table import Corpus
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 _SETS = ("--train", "--tune", "--test")
 
@@ -26,7 +29,7 @@ class _Command(click.Command):
         return super().parse_args(ctx, spelt_out)
 
 
-def _set_option(name: str, purpose: str, required: bool = False) -> Any:
+def _set_option(name: str, purpose: str, required: bool = False) -> Callable[[F], F]:
     return click.option(
         name, type=options.FILE, multiple=True, required=required, metavar="FILE", help=purpose
     )

@@ -51,6 +51,8 @@ _COUNT = click.IntRange(0, 100)
 @click.option("--confidence", is_flag=True, help="Add the expected chrF and the doubtful words.")
 @click.option("--unknown", is_flag=True, help="Add the source words that training never saw.")
 @click.option("--alignments", is_flag=True, help="Add which word translates which.")
+@click.option("--restored", is_flag=True, help="Add the damaged words and what was read instead.")
+@click.option("--no-restore", is_flag=True, help="Take damaged text as it stands.")
 @click.option("--alternatives", type=_COUNT, default=0, metavar="N", help="Add N other readings.")
 @click.option("--similar", type=_COUNT, default=0, metavar="N", help="Add N closest verses.")
 @click.option("--json", "as_json", is_flag=True, help="Write one JSON object a line, in full.")
@@ -67,6 +69,8 @@ def command(
     confidence: bool,
     unknown: bool,
     alignments: bool,
+    restored: bool,
+    no_restore: bool,
     alternatives: int,
     similar: int,
     as_json: bool,
@@ -84,6 +88,10 @@ def command(
     if output and output.is_file() and any(map(output.samefile, inputs)):
         raise UserError(f"{output}: is also an input; choose another name for the output")
     translator = Translator.load(*models)
+    if restored and not translator.restores:
+        raise UserError(f"{models[0]}: restores nothing; train it with --set restore=true")
+    if translator.restores and not (restored or no_restore or as_json):
+        progress.note("This model restores damaged text; --restored shows what it changed")
     terms = None
     if glossary:
         from targman.experiment.glossary import read_glossary
@@ -92,13 +100,14 @@ def command(
     named = output or (files[0] if files else Path())
     drafter = Drafter(
         translator,
-        Details(confidence, unknown, alignments, alternatives, similar),
+        Details(confidence, unknown, alignments, alternatives, similar, restored),
         terms,
         version,
         split,
         _pointer(point, translator.target) if point else None,
         with_source,
         "json" if as_json else "csv" if named.suffix.lower() == ".csv" else "tsv",
+        restore=not no_restore,
     )
     drafter.translate([])  # refuses an option that the model cannot honour, before any input
     parts = drafter.write(_documents(files or (Path("-"),), translator.source, reading))

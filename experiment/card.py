@@ -73,10 +73,8 @@ def _scores(manifest: Manifest) -> str:
 
 
 def _limits(manifest: Manifest) -> list[str]:
-    from targman.corpus.books import find_book
-
     limits = ["Its output is a draft, to be checked by someone who reads both languages."]
-    if any(map(find_book, manifest.data.get("books", ()))):
+    if manifest.data.get("books"):
         limits.append(
             "It learnt from Biblical text. Expect that register and vocabulary, and worse "
             "translations of any other kind of text than these scores suggest."

@@ -24,6 +24,7 @@ class Details:
     alignments: bool = False
     alternatives: int = 0
     similar: int = 0
+    restored: bool = False
 
     def header(self) -> list[str]:
         """Their names."""
@@ -31,6 +32,7 @@ class Details:
             *["confidence", "doubtful words"] * self.confidence,
             *["unknown words"] * self.unknown,
             *["word alignments"] * self.alignments,
+            *["restored"] * self.restored,
             *(f"alternative {number + 1}" for number in range(self.alternatives)),
             *(f"similar {number + 1}" for number in range(self.similar)),
         ]
@@ -44,6 +46,7 @@ class Details:
             *[confidence, " ".join(words[j] for j in line.doubtful)] * self.confidence,
             *[" ".join(dict.fromkeys(sources[i] for i in line.unknown))] * self.unknown,
             *[" ".join(f"{sources[i]}→{words[j]}" for i, j in line.links)] * self.alignments,
+            *[", ".join(map("→".join, line.restored))] * self.restored,
             *(list(line.alternatives) + [""] * self.alternatives)[: self.alternatives],
             *(verses + [""] * self.similar)[: self.similar],
         ]
@@ -61,11 +64,16 @@ class Drafter:
     pointer: "Pointer | None" = None
     with_source: bool = False
     style: str = "tsv"  # of tables: tsv or csv; json applies to every document
+    restore: bool = True
 
     def translate(self, lines: Sequence[str]) -> list[str]:
         """One translation for each line."""
         texts = self.translator.translate(
-            lines, glossary=self.glossary, version=self.version, split=self.split
+            lines,
+            glossary=self.glossary,
+            version=self.version,
+            split=self.split,
+            restore=self.restore,
         )
         return list(map(self.pointer.point, texts)) if self.pointer else texts
 
@@ -78,6 +86,7 @@ class Drafter:
             glossary=self.glossary,
             version=self.version,
             split=self.split,
+            restore=self.restore,
         )
         return [pointed(result, self.pointer) for result in results] if self.pointer else results
 
@@ -164,6 +173,9 @@ def pointed(translation: "Translation", pointer: "Pointer") -> "Translation":
     for sentence in translation.sentences:
         words = pointer.point("\0".join(sentence.words)).split("\0") if sentence.words else []
         alternatives = tuple(map(pointer.point, sentence.alternatives))
-        changes = {"text": "".join(words), "words": tuple(words), "alternatives": alternatives}
-        sentences.append(dataclasses.replace(sentence, **changes))
+        sentences.append(
+            dataclasses.replace(
+                sentence, text="".join(words), words=tuple(words), alternatives=alternatives
+            )
+        )
     return translation.of(translation.source, sentences)

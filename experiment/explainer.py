@@ -15,7 +15,7 @@ from targman.text.neighbours import closest
 from targman.text.profile import Profile
 from targman.text.tokens import is_word, split_tokens, straighten
 
-DOUBTFUL_BELOW = 0.3
+DOUBTFUL_BELOW = 0.2
 
 
 class Explainer:

@@ -4,7 +4,6 @@ An entry in lower case matches any case, and one with a capital only itself, so 
 `job` alone. `*name` also matches at the end of a word, after the prefixes of a bound group.
 """
 
-import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -15,9 +14,9 @@ from targman.corpus.table import column_name
 from targman.engine import Term
 from targman.errors import UserError
 from targman.files import read_text
-from targman.tables import find_header, parse_table
+from targman.tables import Row, find_header, parse_table
 from targman.text.pipeline import Pipeline, Words
-from targman.text.profile import get_profile
+from targman.text.profile import get_profile, tidy
 from targman.text.tokens import is_word, straighten
 
 _SOURCE_TITLES = ("source", "term", "src")
@@ -99,45 +98,53 @@ def read_glossary(path: Path, source: str, target: str) -> dict[str, str]:
 
 def parse_glossary(text: str, name: str | Path, source: str, target: str) -> dict[str, str]:
     """Two columns with no header, or any number under a header that names the two languages."""
-    wanted = [
-        (get_profile(source).code, *_SOURCE_TITLES),
-        (get_profile(target).code, *_TARGET_TITLES),
-    ]
+    wanted = (
+        {get_profile(source).code, *_SOURCE_TITLES},
+        {get_profile(target).code, *_TARGET_TITLES},
+    )
 
-    def columns(titles: Sequence[str]) -> list[int | None]:
-        codes = [get_profile(column).code if (column := column_name(t)) else t for t in titles]
-        names = list(zip(codes, titles, strict=True))
-        return [next((i for i, n in enumerate(names) if set(n) & set(w)), None) for w in wanted]
+    def columns(titles: Sequence[str]) -> list[int]:
+        names = [{t, get_profile(code).code} if (code := column_name(t)) else {t} for t in titles]
+        return [index for side in wanted for index in _first(names, side)]
 
     def is_header(titles: list[str]) -> bool:
-        return None not in columns(titles)
+        return len(set(columns(titles))) == 2
 
-    shift = 0
-    if find_header(text, is_header) is None:
-        first = text.lstrip("\n \t,;").partition("\n")[0]
-        separator = next((mark for mark in "\t;," if mark in first), "\t")
-        codes = [cell.strip().lower() for cell in first.split(separator)]
-        if all(regex.fullmatch("[a-z]{2,3}", c) and get_profile(c).script for c in codes):
-            raise UserError(
-                f"{name}: the glossary is for {' and '.join(codes)}; give one for {source} and {target}"
-            )
-        text, shift = f"source{separator}target\n{text}", 1
-    try:
+    if find_header(text, is_header):
         table = parse_table(text, name, is_header, "")
-    except UserError as error:
-        if not shift:
-            raise
-        line = regex.sub(r"line (\d+)", lambda match: f"line {int(match[1]) - 1}", str(error))
-        raise UserError(f"{line}, or start with the header {source}, {target}") from None
-    term_column, target_column = (column or 0 for column in columns(table.header))
+        rows = [Row(line, [cells[i] for i in columns(table.header)]) for line, cells in table.rows]
+    else:
+        rows = _rows_without_header(text, name, source, target)
     entries: dict[str, str] = {}
-    for line, cells in table.rows:
-        term = unicodedata.normalize("NFC", cells[term_column])
-        translation, where = cells[target_column], f"{name}, line {line - shift}"
+    for line, (term, translation) in rows:
         if not term or not translation:
-            raise UserError(f"{where}: give a term and its translation, with a tab between them")
-        if entries.setdefault(term, translation) != translation:
-            raise UserError(f"{where}: {term!r} already has another translation; keep one")
+            raise UserError(f"{name}, line {line}: give a term and its translation, in two columns")
+        if entries.setdefault(tidy(term), translation) != translation:
+            raise UserError(f"{name}, line {line}: {term!r} already has a translation; keep one")
     if not entries:
         raise UserError(f"{name}: no entries; give a term, a tab and its translation on each line")
     return entries
+
+
+def _first(names: Sequence[set[str]], wanted: set[str]) -> list[int]:
+    return [index for index, choices in enumerate(names) if choices & wanted][:1]
+
+
+def _rows_without_header(text: str, name: str | Path, source: str, target: str) -> list[Row]:
+    first = text.lstrip("\n \t,;").partition("\n")[0]
+    separator = next((mark for mark in "\t;," if mark in first), "\t")
+    codes = [cell.strip().lower() for cell in first.split(separator)]
+    if all(regex.fullmatch("[a-z]{2,3}", code) and get_profile(code).script for code in codes):
+        raise UserError(f"{name}: it is for {' and '.join(codes)}; give {source} and {target}")
+    quote = '"' * first.startswith('"')
+    header = separator.join(f"{quote}{title}{quote}" for title in ("source", "target"))
+    try:
+        table = parse_table(f"{header}\n{text}", name, bool, "")
+    except UserError as error:
+        fault = regex.sub(r"(?<=, line )\d+", lambda line: str(int(line[0]) - 1), str(error))
+        raise UserError(f"{fault}, or start with the header {source}, {target}") from None
+    # Where the two languages differ in script, that shows which column is which.
+    letter = regex.compile(rf"\p{{Script={get_profile(source).script or 'Zzzz'}}}")
+    left, right = (bool(letter.search("".join(table.column(title)))) for title in table.header)
+    order = -1 if right and not left else 1
+    return [Row(line - 1, cells[::order]) for line, cells in table.rows]

@@ -86,11 +86,6 @@ def find_seen(folder: Path, sources: Iterable[str]) -> list[int]:
     return np.flatnonzero(np.isin(hashes, np.load(folder / _SEEN))).tolist()
 
 
-def count_seen(folder: Path, sources: Iterable[str]) -> int:
-    """How many lines `find_seen` finds."""
-    return len(find_seen(folder, sources))
-
-
 def _hashes(language: str, lines: Iterable[str]) -> "NDArray[np.uint64]":
     """Case, spacing, punctuation and ignored marks do not count."""
     import numpy as np

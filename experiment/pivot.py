@@ -36,6 +36,7 @@ def _through(first: Sentence, following: Translation) -> Sentence:
         doubtful=tuple(sorted(doubtful)),
         alternatives=second.alternatives,
         similar=first.similar,
+        restored=first.restored,
     )
 
 

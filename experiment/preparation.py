@@ -16,6 +16,7 @@ from targman.errors import UserError
 from targman.experiment.recipe import Recipe
 from targman.experiment.steps import SEAL, build_sealed, locked, step_key
 from targman.files import fingerprint, read_json, read_lines, write_lines
+from targman.text.noise import Damager
 from targman.text.pipeline import Pipeline, TextSettings
 from targman.text.profile import get_profile
 
@@ -48,7 +49,8 @@ class Bitext:
             targets = {key: texts for name in names for key, texts in corpus.texts(name).items()}
         if any(column is texts for column in columns for texts in targets.values()):
             raise UserError(f"{source} and {target} are the same column; name two languages")
-        rows, sources = [], []
+        rows: list[int] = []
+        sources: list[str] = []
         for row in range(len(corpus)):
             if any(texts[row] for texts in targets.values()):
                 found = [column[row] for column in columns if column[row]]
@@ -96,8 +98,9 @@ def prepare(recipe: Recipe, train: Bitext, tune: Bitext, cache: Path) -> Prepare
         for version, texts in train.targets.items()
         if texts[row]
     ]
+    sources = _damaged(recipe, train, "once")
     jobs = [
-        (train.source, recipe.source, train.sources),
+        (train.source, recipe.source, sources),
         (train.target, recipe.target, [text for _, _, text in cells]),
     ]
     source, target = thread_map(lambda job: _side(*job, cache), jobs)
@@ -113,19 +116,29 @@ def prepare(recipe: Recipe, train: Bitext, tune: Bitext, cache: Path) -> Prepare
 
     def redraw(epoch: int) -> Pairs:
         rng = random.Random(f"{recipe.seed} {epoch}")
-        sources = [source.pipeline.prepare(train.sources[row], rng) for row, _ in kept]
+        raw = _damaged(recipe, train, epoch) if recipe.noise.redraw else sources
+        lines = [source.pipeline.prepare(raw[row], rng) or source.lines[row] for row, _ in kept]
         targets = [target.pipeline.prepare(text, rng) for _, text in kept]
-        return Pairs(sources, targets, pairs.versions)
+        return Pairs(lines, targets, pairs.versions)
 
+    varies = recipe.source.dropout or recipe.target.dropout or recipe.noise.redraw
     data = TrainingData(
         pairs,
         *_tuning_lines(tune, source.pipeline, target.pipeline),
         words=target.pipeline.words,
         seed=recipe.seed,
-        redraw=redraw if recipe.source.dropout or recipe.target.dropout else None,
+        redraw=redraw if varies else None,
     )
     seconds = max(source.seconds, target.seconds)
     return Prepared(source.pipeline, target.pipeline, data, [r for r, _ in kept], dropped, seconds)
+
+
+def _damaged(recipe: Recipe, train: Bitext, draw: int | str) -> list[str]:
+    """The training sources under one draw of the recipe's noise."""
+    if not recipe.noise.rate:
+        return train.sources
+    damager = Damager(recipe.noise, train.source, f"{recipe.seed} training {draw}")
+    return list(damager.lines(map(get_profile(train.source).normalize, train.sources)))
 
 
 def _side(language: str, settings: TextSettings, lines: Sequence[str], cache: Path) -> Side:

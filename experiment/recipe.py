@@ -11,6 +11,7 @@ from targman.errors import UserError
 from targman.experiment.engines import ENGINES, engine_entry, get_engine
 from targman.files import fingerprint, read_text
 from targman.settings import bounded, from_table
+from targman.text.noise import Noise
 from targman.text.pipeline import TextSettings
 from targman.text.profile import get_profile
 
@@ -20,8 +21,15 @@ DEFAULT_RECIPE = "model5"  # for a user's own data
 Table = dict[str, Any]
 
 # What a recipe says about the data stays when another engine family's recipe takes its place.
-_DATA_KEYS = ("split", "test_books", "seed", "versions")
+_DATA_KEYS = ("split", "test_books", "seed", "versions", "noise", "restore")
 _CONDITIONS = ("language", "from", "into")
+
+
+@dataclass(frozen=True)
+class TrainingNoise(Noise):
+    """A recipe's `[noise]` table: the damage done to the training sources."""
+
+    redraw: bool = False  # afresh in each epoch of a neural engine; the paper draws it once
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,8 @@ class Recipe:
     max_length: int = bounded(100, 0)  # engine tokens a side; 0 is no limit
     max_ratio: float = bounded(9.0, 0)
     confidence_lines: int = bounded(500, 0)  # tuning lines that confidence is fitted on
+    restore: bool = False  # mend damaged source text before translating it
+    noise: TrainingNoise = field(default_factory=TrainingNoise)
     source: TextSettings = field(default_factory=TextSettings)
     target: TextSettings = field(default_factory=TextSettings)
     settings: dict[str, Any] = field(default_factory=dict)

@@ -13,7 +13,7 @@ from targman.text.pipeline import Pipeline
 if TYPE_CHECKING:
     from targman.experiment.glossary import Glossary
 
-SOURCE, TARGET, ENGINE = "source.json", "target.json", "engine"
+SOURCE, TARGET, ENGINE, RESTORER = "source.json", "target.json", "engine", "restorer"
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class System:
         """For each sentence its hypotheses, best first. One with no tokens gets an empty one."""
         queries = [self._query(sentence, glossary, version) for sentence in sentences]
         distinct = list(dict.fromkeys(query for query in queries if query.text))
-        results = self.decoder.decode(distinct, n_best) if distinct else []
+        results = self.decoder.decode(distinct, n_best, details=details) if distinct else []
         found = dict(zip(distinct, results, strict=True))
         return [found.get(query) or [Hypothesis("", 0.0)] for query in queries]
 

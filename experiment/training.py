@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from targman import __version__, progress
+from targman.corpus.books import find_book
 from targman.corpus.duplicates import text_keys
 from targman.corpus.split import hold_out
 from targman.corpus.table import Corpus
@@ -23,8 +24,9 @@ from targman.experiment.memory import save_memory
 from targman.experiment.model import FORMAT, Manifest, save_seen
 from targman.experiment.preparation import Bitext, Prepared, prepare
 from targman.experiment.recipe import Recipe
-from targman.experiment.system import ENGINE, SOURCE, TARGET, System
+from targman.experiment.system import ENGINE, RESTORER, SOURCE, TARGET, System
 from targman.tables import write_table
+from targman.text.noise import look_alikes
 from targman.text.profile import get_profile
 from targman.text.sentences import length
 
@@ -82,7 +84,13 @@ class Job:
             self.tune.fingerprint(),
         )
         base = _file_states(str(self.recipe.settings.get("base", "")))
-        return steps.step_key(self.recipe.table() | {"description": ""}, data, self.credits, base)
+        recipe = self.recipe.table() | {"description": ""}
+        return steps.step_key(recipe, data, self.credits, base, self._look_alikes)
+
+    @cached_property
+    def _look_alikes(self) -> dict[str, str]:
+        used = self.recipe.noise.rate or self.recipe.restore
+        return look_alikes(self.recipe.noise.table, self.train.source) if used else {}
 
     def engine_work(self, cache: Path) -> Path:
         """Where the engine keeps what it resumes from."""
@@ -136,6 +144,8 @@ class Job:
             facts = engine.train(prepared.data, settings, (folder / ENGINE).resolve(), work)
         seconds = prepared.seconds + time.perf_counter() - start
         self._remember(folder, prepared)
+        if self.recipe.restore and self.train.sources:
+            self._learn_restorer(folder / RESTORER)
         manifest = Manifest(
             FORMAT,
             self.recipe.name,
@@ -166,6 +176,13 @@ class Job:
                 folder, prepared.source, rows, list(sources.values()), list(targets.values())
             )
 
+    def _learn_restorer(self, folder: Path) -> None:
+        from targman.smt.restorer import Restorer
+
+        language, lines = self.train.source, self.train.sources
+        with progress.stage("Learning to restore damaged text"):
+            Restorer.learn(language, lines, self._look_alikes, self.tune.sources).save(folder)
+
     def _calibrate(self, folder: Path) -> dict[str, Any]:
         total = len(self.tune.sources)
         count = min(total, self.recipe.confidence_lines)
@@ -179,6 +196,7 @@ class Job:
             return {"tuning": calibrate(folder, system, sources, references)}
 
     def _describe_data(self, prepared: Prepared) -> dict[str, Any]:
+        titles = {ref.rpartition(" ")[0] for ref in self.train.refs}
         return {
             "train": self.train.fingerprint(),
             "tune": self.tune.fingerprint(),
@@ -186,7 +204,7 @@ class Job:
             "verses": len(set(prepared.rows)),
             "tuning_verses": len(prepared.data.tune_sources),
             "versions": list(self.train.targets),
-            "books": sorted({ref.split()[0] for ref in self.train.refs if ":" in ref})[:200],
+            "books": sorted(set(filter(None, map(find_book, titles)))),
         }
 
 

@@ -30,6 +30,7 @@ class Sentence:
     doubtful: tuple[int, ...] = ()  # words to check first
     alternatives: tuple[str, ...] = ()
     similar: tuple[Verse, ...] = ()
+    restored: tuple[tuple[str, str], ...] = ()  # damaged source words, and what was read instead
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,7 @@ class Translation:
             tuple(doubtful),
             self._alternatives(),
             self._similar(),
+            tuple(change for sentence in self.sentences for change in sentence.restored),
         )
 
     def _alternatives(self) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """The Translator: a model, or a chain of models, between lines of ordinary text."""
 
+import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice, pairwise
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from targman.errors import UserError
 from targman.experiment.model import Manifest
-from targman.experiment.system import System
+from targman.experiment.system import RESTORER, System
 from targman.files import MAX_LINE_BYTES
 from targman.text.profile import get_profile
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from targman.experiment.explainer import Explainer
     from targman.experiment.glossary import Glossary
     from targman.experiment.translation import Sentence, Translation
+    from targman.smt.restorer import Restorer
 
 Split = Literal["long", "always"]
 
@@ -31,6 +33,7 @@ class _Request(NamedTuple):
     split: Split = "long"
     alternatives: int = 0
     similar: int = 0
+    restore: bool = True
 
 
 class _Model:
@@ -44,6 +47,11 @@ class _Model:
             self.folder = unpack_for(self, path)
         self.manifest = Manifest.read(self.folder)
         self.system = System.load(self.folder, self.manifest.recipe)
+        self.restorer: Restorer | None = None
+        if (self.folder / RESTORER).is_dir():
+            from targman.smt import restorer
+
+            self.restorer = restorer.Restorer.load(self.folder / RESTORER)
 
     @cached_property
     def _explainer(self) -> "Explainer":
@@ -54,9 +62,8 @@ class _Model:
     def translate(self, lines: Sequence[str], request: _Request) -> list[str]:
         parts: list[list[str]] = [[] for _ in lines]
         for owners, sentences in self._batches(lines, request):
-            decoded = self.system.decode(
-                sentences, 1, request.glossary, request.version, details=False
-            )
+            texts = [text for text, _ in self._restored(sentences, request)]
+            decoded = self.system.decode(texts, 1, request.glossary, request.version, details=False)
             for owner, hypotheses in zip(owners, decoded, strict=True):
                 parts[owner].append(self.system.target.restore(hypotheses[0].text))
         return [" ".join(filter(None, texts)) for texts in parts]
@@ -72,10 +79,22 @@ class _Model:
         wanted = request.alternatives, request.similar, version
         parts: list[list[Sentence]] = [[] for _ in lines]
         for owners, sentences in self._batches(lines, request):
-            decoded = self.system.decode(sentences, n_best, request.glossary, request.version)
-            for owner, sentence, hypotheses in zip(owners, sentences, decoded, strict=True):
-                parts[owner].append(self._explainer.explain(sentence, hypotheses, *wanted))
+            texts, changes = zip(*self._restored(sentences, request), strict=True)
+            decoded = self.system.decode(texts, n_best, request.glossary, request.version)
+            for index, owner in enumerate(owners):
+                read = self._explainer.explain(texts[index], decoded[index], *wanted)
+                parts[owner].append(
+                    dataclasses.replace(read, source=sentences[index], restored=changes[index])
+                )
         return [Translation.of(*pair) for pair in zip(lines, parts, strict=True)]
+
+    def _restored(
+        self, sentences: list[str], request: _Request
+    ) -> Sequence[tuple[str, tuple[tuple[str, str], ...]]]:
+        """Each sentence as the engine is to read it, with what was changed."""
+        if self.restorer and request.restore:
+            return self.restorer.restore(sentences)
+        return [(sentence, ()) for sentence in sentences]
 
     def _batches(
         self, lines: Sequence[str], request: _Request
@@ -117,6 +136,7 @@ class Translator:
         self.name = "+".join(model.manifest.name for model in self._models)
         self.versions: tuple[str, ...] = tuple(last.manifest.facts.get("versions", ()))
         self.honours_glossary = last.system.decoder.honours_terms
+        self.restores = self._models[0].restorer is not None
 
     @classmethod
     def load(cls, path: str | Path, *then: str | Path) -> "Translator":
@@ -130,14 +150,16 @@ class Translator:
         glossary: Mapping[str, str] | None = None,
         version: str = "",
         split: Split = "long",
+        restore: bool = True,
     ) -> list[str]:
         """One translation for each line.
 
         A line longer than the training lines is split into sentences; with "always", every line
-        is. In a chain, `glossary` and `version` apply to the last model.
+        is. In a chain, `glossary` and `version` apply to the last model. A model that `restores`
+        mends damaged text first, unless `restore` is false.
         """
         texts = _checked(lines)
-        requests = self._requests(glossary, _Request(None, version, split))
+        requests = self._requests(glossary, _Request(None, version, split, restore=restore))
         for model, request in zip(self._models, requests, strict=True):
             texts = model.translate(texts, request)
         return texts
@@ -151,11 +173,13 @@ class Translator:
         glossary: Mapping[str, str] | None = None,
         version: str = "",
         split: Split = "long",
+        restore: bool = True,
     ) -> list["Translation"]:
         """As `translate`, with links, doubts, and up to so many alternatives and similar verses."""
         if not (0 <= alternatives <= MAX_ALTERNATIVES and 0 <= similar <= MAX_SIMILAR):
             raise UserError(f"ask for 0 to {MAX_ALTERNATIVES} alternatives and similar verses")
-        requests = self._requests(glossary, _Request(None, version, split, alternatives, similar))
+        request = _Request(None, version, split, alternatives, similar, restore)
+        requests = self._requests(glossary, request)
         results = self._models[0].explain(_checked(lines), requests[0])
         for model, request in zip(self._models[1:], requests[1:], strict=True):
             from targman.experiment.pivot import continued
@@ -186,7 +210,8 @@ class Translator:
             system = self._models[-1].system
             entries = tuple(glossary.items())
             last = last._replace(glossary=compiled(entries, system.source, system.target))
-        return [request._replace(version="")] * (len(self._models) - 1) + [last]
+        first, *later = [request._replace(version="")] * (len(self._models) - 1) + [last]
+        return [first, *(step._replace(restore=False) for step in later)]  # a draft is not damaged
 
 
 def _checked(lines: Iterable[str]) -> list[str]:

@@ -18,9 +18,10 @@ _WINDOWS = sorted(
     ((before, after) for before in range(6) for after in range(6) if abs(before - after) < 5),
     key=lambda window: -sum(window),
 )
-_NARROWER, _WIDTH_GAIN, _DOUBT = 1, 2, 1
-_CUE_WEIGHT = 0.6  # the cues overlap, so each counts for less
-_SMOOTHING = 3.0  # occurrences that the word's overall habit is worth, beside a neighbour's
+_NARROWER = 3  # windows still vote when this many letters narrower than the widest that is known
+_WIDTH_GAIN = 1.5  # the weight of a window's vote grows by this for each letter
+_CUE_WEIGHT = 0.4  # the cues overlap, so each counts for less
+_SMOOTHING = 3.0  # evidence from fewer occurrences than this counts for less than half
 
 
 class Pointer:
@@ -94,7 +95,9 @@ class Pointer:
                 found = self._marks_in(padded[start : index + after + 1], index - start)
                 widest = widest or (before + after if found else 0)
                 for marks, count in found.items():
-                    votes[marks] += _WIDTH_GAIN ** (before + after) * count / (found.total() + _DOUBT)
+                    votes[marks] += (
+                        _WIDTH_GAIN ** (before + after) * count / (found.total() + _SMOOTHING)
+                    )
             letters.append(padded[index] + max(votes, key=votes.__getitem__, default=""))
         return "".join(letters)
 

@@ -102,7 +102,7 @@ def test_csv_gives_csv_in_which_no_cell_is_a_formula(translate):
 
 
 def test_details_are_columns_or_json(translate):
-    options = "--confidence --unknown --alignments --alternatives 1 --similar 1".split()
+    options = ("--confidence", "--unknown", "--alignments", "--alternatives=1", "--similar=1")
     line, empty = translate(*options, stdin="King zebra\n\n").stdout.splitlines()
     text, confidence, doubtful, unknown, links, alternative, similar = line.split("\t")
     assert (text, doubtful, unknown) == ("Roi zebra", "zebra", "zebra")
@@ -136,6 +136,7 @@ def test_syriac_is_pointed_from_a_supplied_text(translate):
     "text",
     [
         "king\tsire\nsea\tflot\n",
+        '"king"\t"sire"\n"sea"\t"flot"\n',
         "\nking,sire\n\nsea, flot",
         "Names\n\nFR;notes;English\nsire;;king\nflot;x;sea\n",
         "Term\tTranslation\nking\tsire\nsea\tflot\nsea\tflot\n",
@@ -158,6 +159,11 @@ def test_glossaries_as_people_write_them(text):
 def test_glossary_mistakes_name_their_line(text, message):
     with pytest.raises(UserError, match=message):
         parse_glossary(text, "g", "en", "fr")
+
+
+def test_the_script_shows_which_column_is_the_source():
+    assert parse_glossary("ܡܠܟܐ\tking", "g", "en", "syr") == {"king": "ܡܠܟܐ"}
+    assert parse_glossary("ܡܠܟܐ\tking", "g", "got", "en") == {"ܡܠܟܐ": "king"}
 
 
 def test_a_glossary_file_is_used(translate):
@@ -215,7 +221,8 @@ def test_an_unclosed_note_is_named(translate):
     assert r"line 2: \f lacks its \f*" in translate(stdin="\\id MRK\n\\v 1 a \\f + b").stderr
 
 
-_PIECES = [*r"\v \p \f \f* \ft \add \add* \x \x* \* \ts \qt-s \ | 1 ab c".split(), " ", " ", "\n"]
+_TAGS = ("v", "p", "f", "f*", "ft", "add", "add*", "x", "x*", "*", "ts", "qt-s", "")
+_PIECES = [*(f"\\{tag}" for tag in _TAGS), "|", "1", "ab", "c", " ", " ", "\n"]
 
 
 @given(st.lists(st.sampled_from(_PIECES), max_size=30).map("".join))

@@ -103,7 +103,9 @@ def test_dropout_is_redrawn_each_epoch_from_the_seed(train, toy):
 
 
 def test_an_imported_checkpoint_translates_without_a_memory(cli, here):
-    result = cli(*"model import org/net --recipe toy.toml --src en --tgt fr -o model".split())
+    result = cli(
+        "model", "import", "org/net", "--recipe=toy.toml", "--src=en", "--tgt=fr", "-omodel"
+    )
     assert result.exit_code == 0
     translator = Translator.load("model")
     assert translator.manifest.recipe["settings"].items() >= {("base", "org/net"), ("updates", 0)}
