@@ -120,7 +120,7 @@ def test_conllu_as_groups_words_and_english(read):
 
 
 def test_tmx_without_notes_or_codes(read):
-    unit = '<tu><note>n</note><tuv xml:lang="EN-GB"><seg>a <bpt>&lt;b></bpt><hi>b</hi></seg></tuv></tu>'
+    unit = '<tu><note>n</note><tuv xml:lang="EN-GB"><seg>a <ph>x</ph><hi>b</hi></seg></tuv></tu>'
     assert read("a.tmx", f"<tmx><body>{unit}</body></tmx>") == {"1": "a b"}
 
 

@@ -18,4 +18,12 @@ def _fold(text: str) -> str:
     return _PUNCTUATION.sub(" ", devocalize(text))
 
 
-PROFILE = Profile("syr", "Syriac", "Syrc", "rtl", fold=_fold, bleu_tokenizer="none")
+PROFILE = Profile(
+    "syr",
+    "Syriac",
+    "Syrc",
+    "rtl",
+    fold=_fold,
+    bleu_tokenizer="none",
+    caution="Classical Syriac is not modern Assyrian: a model of one does not write the other.",
+)
