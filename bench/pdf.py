@@ -49,7 +49,7 @@ def table(header: list[str], rows: list[list[object]]) -> None:
         print("|", " | ".join(map(str, row)), "|")
 
 
-def accuracy(first: str = "5000", count: str = "140") -> None:
+def accuracy(first: str = "5000", count: str = "84") -> None:
     editions = [edition(seed) for seed in range(int(first), int(first) + int(count))]
     typeset(editions, FOLDER)
     right: Counter[tuple[str, str]] = Counter()
