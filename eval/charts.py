@@ -95,9 +95,9 @@ def heat_map(
 
 def _ticks(values: Sequence[float]) -> list[float]:
     """Round numbers that span the values."""
-    low, high = min(values), max(values)
-    if math.isclose(low, high, abs_tol=1e-9):
-        high = low + max(abs(low) / 10, 1)
+    low, high = round(min(values), 9), round(max(values), 9)
+    if low == high:
+        low, high = (0, high) if high > 0 else (low, low + 1)
     unit = 10 ** math.floor(math.log10((high - low) / 6))
     step = next(unit * times for times in (1, 2, 5, 10) if (high - low) / (unit * times) <= 6)
     return [step * index for index in range(math.floor(low / step), math.ceil(high / step) + 1)]
