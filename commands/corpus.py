@@ -118,8 +118,7 @@ def split(
     else:
         parts = split_by_ratio(whole, 95 if ratio is None else ratio, seed)
     write_split(output, parts)
-    sizes = ", ".join(f"{name} {len(part):,}" for name, part in zip(_PARTS, parts, strict=False))
-    click.echo(f"{sizes}, dropped {len(parts.dropped):,}")
+    click.echo(", ".join(f"{name} {len(part):,}" for name, part in parts._asdict().items()))
 
 
 def _names(text: str) -> list[str]:

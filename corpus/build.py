@@ -63,7 +63,8 @@ def build_corpus(
     anchor, *others = columns
     with progress.stage("Learning subwords for alignment"):
         prepared = thread_map(lambda column: prepare(column.verses, column.name), columns)
-    links, doubts = {}, []
+    links: dict[str, list[Link]] = {}
+    doubts: list[Doubt] = []
     for other, text in zip(others, prepared[1:], strict=True):
         with progress.stage(f"Aligning {other.name} with {anchor.name}"):
             found = align(prepared[0], text)

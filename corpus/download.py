@@ -13,7 +13,7 @@ import pooch
 from targman import progress
 from targman.corpus.catalogue import SOURCES_VARIABLE, Source
 from targman.errors import UserError
-from targman.files import fingerprint
+from targman.files import MAX_FILE_BYTES, fingerprint
 
 _CONNECTIONS = 8
 _TIMEOUT_SECONDS = 30
@@ -94,7 +94,7 @@ def _intact(path: Path, digests: dict[str, str]) -> bool:
                 return archive.testzip() is None
             for member, digest in digests.items():
                 with archive.open(member) as file:
-                    if hashlib.file_digest(file, "sha256").hexdigest() != digest:
+                    if hashlib.sha256(file.read(MAX_FILE_BYTES)).hexdigest() != digest:
                         return False
     except (OSError, KeyError, EOFError, zipfile.BadZipFile, zlib.error):
         return False

@@ -79,13 +79,16 @@ def column_name(title: str) -> str | None:
     return name if _COLUMN.fullmatch(name) else None
 
 
+def is_iso_column(title: str) -> bool:
+    """Whether a title has a code of two or three letters, which no column of notes would have."""
+    return re.match(r"[a-z]{2,3}(?![a-z])", column_name(title) or "") is not None
+
+
 def _is_header(titles: list[str]) -> bool:
     """Two codes, or a ref and a code. Other columns, such as notes, may stand beside them."""
-    names = [name for title in titles if (name := column_name(title))]
     if len(titles) > 1 and all(title in REF_NAMES or column_name(title) for title in titles):
         return True
-    codes = [name for name in names if len(re.split("[-_.]", name)[0]) <= 3]
-    return len(codes) > 1 and all(len(title) <= 30 for title in titles)
+    return sum(map(is_iso_column, titles)) > 1 and all(len(title) <= 30 for title in titles)
 
 
 def read_corpus(path: Path) -> Corpus:
@@ -98,9 +101,11 @@ def read_corpus(path: Path) -> Corpus:
     # "id" is also the code of Indonesian, so it is the ref only beside two other columns.
     ref_names = (*REF_NAMES, "id") if len(table.header) > 2 else REF_NAMES
     ref = next((name for name in ref_names if name in table.header), None)
+    titles = [title for title in table.header if title != ref]
+    coded = list(filter(is_iso_column, titles))
     columns = {}
-    for title in table.header:
-        if title != ref and (name := column_name(title)):
+    for title in coded if len(coded) > 1 else titles:
+        if name := column_name(title):
             if name in columns:
                 raise UserError(f"{path}: two columns are for {name!r}; name each version")
             columns[name] = table.column(title)

@@ -12,6 +12,7 @@ from targman.corpus.align.path import WORD_WEIGHT, Run, best_path, score_lengths
 from targman.corpus.align.pieces import Bags, Text
 
 _MOST_CELLS = 9_000_000  # in one search, which takes 33 bytes for each
+_PART_VERSES = 1000
 _OMISSION_BONUS = 3.0  # a skipped number is more often an omitted verse than a merged one
 _UNLIKE_LENGTHS = 4  # spreads; such pairs are not learnt from
 
@@ -76,7 +77,8 @@ class Evidence:
         Sides too long for one search are cut into equal parts.
         """
         sides = list(first.items()), list(second.items())
-        parts = 1 + int((len(first) * len(second) / _MOST_CELLS) ** 0.5)
+        cells = len(first) * len(second)
+        parts = 1 if cells <= _MOST_CELLS else int(cells**0.5 / _PART_VERSES)
         pairs = []
         for part in range(parts):
             one, two = (s[len(s) * part // parts : len(s) * (part + 1) // parts] for s in sides)

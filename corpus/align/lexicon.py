@@ -5,9 +5,9 @@ can add to it, so a wrong pair cannot vouch for itself, and a rare piece is no e
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from targman.corpus.align.compiled import kernel
 from targman.corpus.align.pieces import Bags
 
 LONGEST_SPAN = 3  # verses on one side of a pair
@@ -38,18 +38,18 @@ def learn_lexicon(given: Bags, other: Bags, given_size: int, other_size: int) ->
     return odds
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _bag(bags: Bags, index: int) -> NDArray[np.int32]:
     return bags.ids[bags.starts[index] : bags.starts[index + 1]]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _mixed(total: float, pieces: int) -> float:
     """One piece's odds, from the sum of its odds under each given piece."""
     return 1 - _TRANSLATED + _TRANSLATED * total / pieces if pieces else 1.0
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _summed(odds: Floats, sources: NDArray[np.int32], target: int) -> float:
     total = 0.0
     for source in sources:
@@ -57,7 +57,7 @@ def _summed(odds: Floats, sources: NDArray[np.int32], target: int) -> float:
     return total
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _count_links(odds: Floats, given: Bags, other: Bags, step: int, counts: Floats) -> None:
     for pair in range(0, len(given.starts) - 1, step):
         sources = _bag(given, pair)
@@ -68,7 +68,7 @@ def _count_links(odds: Floats, given: Bags, other: Bags, step: int, counts: Floa
                 counts[source, target] += share * odds[source, target]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def score_pairs(odds: Floats, given: Bags, other: Bags, scores: Floats) -> None:
     """Add the log odds of each `other` bag under the `given` bag of the same number."""
     for pair in range(len(scores)):
@@ -77,7 +77,7 @@ def score_pairs(odds: Floats, given: Bags, other: Bags, scores: Floats) -> None:
             scores[pair] += np.log(_mixed(_summed(odds, sources, target), len(sources)))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def score_spans(odds: Floats, given: Bags, other: Bags, scores: Floats) -> None:
     """Fill [k, i, j] with the log odds of `other` bag j under `given` bags i to i + k."""
     totals = np.empty(odds.shape[1], np.float32)

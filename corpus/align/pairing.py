@@ -143,7 +143,7 @@ def _supported(run: list[Pair], ratings: dict[Pair, Rating], declared: set[Pair]
         return True
     score = sum(ratings[pair].score for pair in run)
     usual = sum(ratings[pair].usual for pair in run)
-    return score > _LEAST_FOR_A_MOVE + _CONVINCING * usual / len(run) ** 0.5
+    return score > _LEAST_FOR_A_MOVE + _CONVINCING * usual / math.sqrt(len(run))
 
 
 def _verdict(rating: Rating, around: list[float]) -> Verdict:

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from targman.corpus.align.compiled import inlined, kernel
 from targman.corpus.align.lexicon import Floats
 
 # Scores are log odds. Each shape is (verses on the first side, verses on the second).
@@ -59,7 +59,7 @@ class Run(NamedTuple):
     scores: Floats  # [k, i, j]: the other side's verse j under verses i to i + k
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def length_score(model: Lengths, first: float, second: float) -> float:
     """The log odds that verses of these lengths are translations."""
     gap = np.log((second + _SMOOTHING) / (first + _SMOOTHING)) - model.centre
@@ -69,7 +69,7 @@ def length_score(model: Lengths, first: float, second: float) -> float:
     return float(np.log(model.chance / spread * tails * tails * np.sqrt(tails)))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def score_lengths(
     model: Lengths, first: NDArray[np.float64], second: NDArray[np.float64], scores: Floats
 ) -> None:
@@ -78,7 +78,7 @@ def score_lengths(
         scores[pair] += length_score(model, first[pair], second[pair])
 
 
-@njit(cache=True, nogil=True, inline="always")
+@inlined
 def _unbroken(run: Run, start: int, count: int) -> bool:
     whole = start >= 0
     for verse in range(start + 1, start + count):
@@ -86,7 +86,7 @@ def _unbroken(run: Run, start: int, count: int) -> bool:
     return whole
 
 
-@njit(cache=True, nogil=True, inline="always")
+@inlined
 def _span_sums(
     run: Run, other: Run, start: int, count: int, at: int, width: int
 ) -> tuple[float, float]:
@@ -106,7 +106,7 @@ class _Table(NamedTuple):
     shape: NDArray[np.int8]  # the last pair's, plus len(SHAPES) times the step to it
 
 
-@njit(cache=True, nogil=True, inline="always")
+@inlined
 def _best_start(table: _Table, a: Run, b: Run, i: int, j: int, by_ref: bool) -> tuple[float, int]:
     """The best score before a pair that starts at verses i and j, and the step that gives it."""
     best, chosen = table.best[i, j] - (0.0 if by_ref else _OPENING_COST), 0
@@ -120,7 +120,7 @@ def _best_start(table: _Table, a: Run, b: Run, i: int, j: int, by_ref: bool) -> 
     return best, chosen
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _fill(table: _Table, a: Run, b: Run, model: Lengths, declared: NDArray[np.int64]) -> None:
     for end_a in range(1, len(a.lengths) + 1):
         for end_b in range(1, len(b.lengths) + 1):

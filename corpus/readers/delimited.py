@@ -1,18 +1,16 @@
 """Verses in a table: a ref and a text, or book, chapter and verse columns, or a whole corpus."""
 
-import re
 from functools import partial
 from pathlib import Path
 
 from targman.corpus.books import find_book
-from targman.corpus.table import REF_NAMES, Corpus, column_name
+from targman.corpus.table import REF_NAMES, Corpus, column_name, is_iso_column
 from targman.corpus.verses import Ref, Verse
 from targman.errors import UserError
 from targman.tables import Table, find_header, parse_table
-from targman.text.profile import get_profile
+from targman.text.profile import get_profile, tidy
 
 _TEXT_NAMES = ("text", "verse_text", "verse text", "content", "sentence")
-_SHORT_CODE = re.compile(r"[a-z]{2,3}\b")
 
 
 def _is_header(titles: list[str], language: str) -> bool:
@@ -20,8 +18,7 @@ def _is_header(titles: list[str], language: str) -> bool:
         return False
     if any(title in (*REF_NAMES, "id", "verse") for title in titles):
         return len(titles) == 2 or any(t in _TEXT_NAMES or column_name(t) for t in titles[1:])
-    names = [column_name(title) or "" for title in titles]
-    codes = [get_profile(name).code for name in names if _SHORT_CODE.match(name)]
+    codes = [get_profile(column_name(t) or "").code for t in titles if is_iso_column(t)]
     return len(codes) == len(titles) and get_profile(language).code in codes
 
 
@@ -37,7 +34,7 @@ def parse_verses(text: str, path: Path, language: str, book: str | None) -> list
     others = [title for title in table.header if title not in used]
     columns = {name: table.column(title) for title in others if (name := column_name(title))}
     only = next((title for title in _TEXT_NAMES if title in others), None)
-    if only is None and len(others) == 1 and not _SHORT_CODE.match(column_name(others[0]) or ""):
+    if only is None and len(others) == 1 and not is_iso_column(others[0]):
         only = others[0]
     if only is not None:
         columns = {language.lower(): table.column(only)}
@@ -50,9 +47,12 @@ def corpus_verses(corpus: Corpus, language: str, book: str | None) -> list[Verse
     if len(versions) > 1:
         names = " or ".join(f"{language}.{version}" for version in versions)
         raise UserError(f"{corpus.name}: it has several versions; ask for {names}")
-    refs = corpus.refs or [str(row) for row in range(1, len(corpus) + 1)]
+    refs = [ref or str(row) for row, ref in enumerate(corpus.refs or [""] * len(corpus), 1)]
     texts = next(iter(versions.values()))
-    return [Verse(Ref.parse(ref, book or ""), text) for ref, text in zip(refs, texts, strict=True)]
+    rows = zip(refs, map(tidy, texts), strict=True)
+    return [
+        Verse(Ref.parse(ref, book or ""), text) for ref, text in rows if text or not corpus.refs
+    ]
 
 
 def _version(corpus: Corpus, column: str) -> dict[str, list[str]]:
@@ -63,7 +63,7 @@ def _version(corpus: Corpus, column: str) -> dict[str, list[str]]:
 
 def _refs(table: Table, path: Path) -> tuple[list[str] | None, list[str]]:
     """Each row's ref, and the columns that it came from."""
-    parts = [title for title in ("book", "chapter", "verse") if title in table.header]
+    parts: list[str] = [title for title in ("book", "chapter", "verse") if title in table.header]
     named = next((title for title in REF_NAMES if title in table.header), None)
     if named is None and parts[-2:] == ["chapter", "verse"]:
         books = table.column("book") if "book" in parts else [""] * len(table.rows)

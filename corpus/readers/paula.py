@@ -37,7 +37,7 @@ def read_paula(token_file: Path) -> list[Segment]:
         return {m.get("id", ""): _extent(m, tokens, path) for m in read_xml(path).iter("mark")}
 
     layers: dict[str, list[Span]] = {}
-    meta = {}
+    meta: dict[str, str] = {}
     for path in sorted(folder.iterdir()):
         features = read_xml(path).find("featList") if _FEATURE_FILE.fullmatch(path.name) else None
         if features is None:

@@ -2,6 +2,7 @@ import runpy
 from pathlib import Path
 
 import pytest
+from browser_pages import offline_page
 from corpus_samples import parallel_book, renumbered
 
 from targman.corpus.align.pairing import align
@@ -112,14 +113,10 @@ def test_corrections_survive_a_rebuild(build, tmp_path):
 
 
 @pytest.mark.heavy
-def test_the_review_page_saves_corrections(build, tmp_path):
-    from playwright.sync_api import sync_playwright
-
+def test_the_review_page_saves_corrections(build, tmp_path, unavailable):
     build()
     assert "GEN 1:2" not in read_corpus(tmp_path / "c.tsv").refs
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch().new_page()
-        page.goto((tmp_path / "c.review.html").as_uri())
+    with offline_page(tmp_path / "c.review.html", unavailable) as page:
         worst = page.locator("article").first
         assert "</script><img src=x" in worst.inner_text()
         worst.get_by_text("Keep").click()

@@ -71,6 +71,11 @@ def test_a_corpus_reads_back(tmp_path, suffix):
     assert list(read.texts("fr.darby")) == ["darby"]
 
 
+def test_a_column_of_notes_is_not_a_language(tmp_path):
+    (tmp_path / "c.csv").write_text("Status,English,FR\nok,a,b\nok,c,d\n")
+    assert hold_out(read_corpus(tmp_path / "c.csv")).train.languages == ["en", "fr"]
+
+
 def test_line_aligned_files(tmp_path):
     for name, text in {"a": "a\n\nc\n\n", "b": "x\ny\nz", "c": "x\ny\n"}.items():
         (tmp_path / name).write_text(text)
