@@ -1,7 +1,6 @@
 """Where training runs: the device, its precision and the number of processes."""
 
 import ctypes
-import os
 import platform
 from typing import NamedTuple
 
@@ -58,9 +57,6 @@ def tune_process(hardware: Hardware) -> None:
     if hardware.device == "cuda":
         # cuDNN's attention plans anew for each batch shape, which takes longer than the update.
         torch.backends.cuda.enable_cudnn_sdp(False)
-        return
-    # oneDNN compiles a kernel for each matrix shape, and by default forgets all but 1,024.
-    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16384")
-    if platform.libc_ver()[0] == "glibc":  # keep freed tensors' pages instead of faulting them in
+    elif platform.libc_ver()[0] == "glibc":  # keep freed tensors' pages instead of faulting them in
         for option in _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD:
             ctypes.CDLL(None).mallopt(option, 1 << 30)

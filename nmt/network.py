@@ -16,7 +16,10 @@ class Network(nn.Module):
     skips_layers = False  # whether a forward pass may leave some weights unused
 
     def logits(self, source: Tensor, target: Tensor) -> Tensor:
-        """[lines, target length, vocabulary] for ids [lines, length] padded with `PAD`."""
+        """A row of logits for each target id, and perhaps spare rows after them.
+
+        Ids are [lines, length], padded with `PAD`.
+        """
         raise NotImplementedError
 
     def specification(self) -> Any:
@@ -28,8 +31,10 @@ class Network(nn.Module):
 
     def forward(self, source: Tensor, target: Tensor, smoothing: float) -> Tensor:
         """The negative log likelihood of `target`, whose gradient is label-smoothed."""
-        logits = self.logits(source, target[:, :-1]).flatten(0, 1)
-        loss: Tensor = _Loss.apply(logits, target[:, 1:].reshape(-1, 1), smoothing)  # type: ignore[no-untyped-call]
+        logits = self.logits(source, target[:, :-1])
+        labels = target[:, 1:].flatten()
+        labels = nn.functional.pad(labels, (0, len(logits) - len(labels)), value=PAD)
+        loss: Tensor = _Loss.apply(logits, labels[:, None], smoothing)  # type: ignore[no-untyped-call]
         return loss
 
     def trainable(self) -> dict[str, nn.Parameter]:

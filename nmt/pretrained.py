@@ -93,7 +93,7 @@ class Pretrained(Network):
             ).last_hidden_state
         if getattr(self._config, "scale_decoder_outputs", False):
             hidden = hidden * self._config.d_model**-0.5
-        return self._project(hidden)
+        return self._project(hidden.flatten(0, 1))
 
     def _change_new_rows(self, table: nn.Module, inputs: tuple[Tensor], rows: Tensor) -> Tensor:
         assert self.row_changes is not None

@@ -1,7 +1,7 @@
 """The compact Transformer that is trained from scratch, written to be quick on a CPU.
 
 It is pre-norm, has rotary positions and no biases, and its target embedding is also its output
-layer. Activations stay in the autocast precision throughout.
+layer. Activations are matrices with a row for each token, in the autocast precision.
 """
 
 import math
@@ -22,6 +22,7 @@ from targman.nmt.settings import Settings, Shape
 _DEFAULT_DROPOUT = 0.1
 _MASK_POOL = 1 << 21
 _ROTARY_BASE = 1000
+_ROW_MULTIPLE = 64
 
 
 @cache
@@ -62,23 +63,39 @@ def _linear(inputs: int, outputs: int, gain: float = 1) -> nn.Linear:
 
 
 class _Context(NamedTuple):
-    """What a layer sees besides its input."""
+    """What a block sees besides its input."""
 
-    mask: Tensor  # added to the self-attention scores
+    grid: torch.Size  # the lines and length that the input's rows stand for
+    source_mask: Tensor  # [lines, 1, 1, source length], false at padding
     dropout: float
-    memory: Tensor | None = None  # the encoder's output [lines, source length, width]
-    memory_mask: Tensor | None = None
+    memory: Tensor | None = None  # the encoder's rows, in the decoder
 
 
-def _attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
-    """[lines, length, width] from three of [lines, length, heads, head size]."""
+def _rows(grid: Tensor) -> Tensor:
+    """[lines, length, ...] as [rows, ...], on a CPU with rows added to reach a round number.
+
+    oneDNN compiles and keeps a kernel for each matrix shape, at 1 ms and 400 kB each.
+    """
+    rows = grid.flatten(0, 1)
+    extra = -len(rows) % _ROW_MULTIPLE if rows.is_cpu else 0
+    return functional.pad(rows, (0, 0) * (rows.dim() - 1) + (0, extra)) if extra else rows
+
+
+def _grid(rows: Tensor, lines: int, length: int, *inner: int) -> Tensor:
+    """Rows as [lines, length, *inner], in the precision in which attention is quickest."""
+    if rows.is_cpu:
+        rows = rows[: lines * length].float()
+    return rows.view(lines, length, *inner)
+
+
+def _attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, like: Tensor) -> Tensor:
+    """Rows from three of [lines, length, heads, head size]. Without a mask it is causal."""
     query, key, value = query.transpose(1, 2), key.transpose(1, 2), value.transpose(1, 2)
-    if query.is_cpu:  # on short lines in bfloat16, torch's fused kernel takes four times as long
-        scores = torch.add(mask, query @ key.contiguous().mT, alpha=query.shape[-1] ** -0.5)
-        mixed = scores.softmax(-1) @ value
-    else:
-        mixed = functional.scaled_dot_product_attention(query, key, value, mask)
-    return mixed.transpose(1, 2).flatten(2)
+    with torch.autocast(query.device.type, enabled=False):
+        mixed = functional.scaled_dot_product_attention(
+            query, key, value, mask, is_causal=mask is None
+        )
+    return _rows(mixed.transpose(1, 2).flatten(2).to(like.dtype))
 
 
 class _SelfAttention(nn.Module):
@@ -90,12 +107,13 @@ class _SelfAttention(nn.Module):
         self.output = _linear(shape.width, shape.width, gain)
 
     def forward(self, x: Tensor, context: _Context) -> Tensor:
-        projected = self.inputs(self.norm(x)).unflatten(2, (3, self.heads, -1))
+        projected = _grid(self.inputs(self.norm(x)), *context.grid, 3, self.heads, -1)
         pair, value = projected.split([2, 1], dim=2)
         turned = torch.view_as_complex(pair.float().unflatten(-1, (-1, 2)))
-        turned = turned * _rotations(x.shape[1], pair.shape[-1], x.device)
+        turned = turned * _rotations(context.grid[1], pair.shape[-1], x.device)
         query, key = torch.view_as_real(turned).flatten(-2).to(value.dtype).unbind(2)
-        result: Tensor = self.output(_attend(query, key, value.squeeze(2), context.mask))
+        mask = context.source_mask if context.memory is None else None
+        result: Tensor = self.output(_attend(query, key, value.squeeze(2), mask, x))
         return result
 
 
@@ -109,10 +127,10 @@ class _CrossAttention(nn.Module):
         self.output = _linear(shape.width, shape.width, gain)
 
     def forward(self, x: Tensor, context: _Context) -> Tensor:
-        assert context.memory_mask is not None
-        query = self.query(self.norm(x)).unflatten(2, (self.heads, -1))
-        key, value = self.memory(context.memory).unflatten(2, (2, self.heads, -1)).unbind(2)
-        result: Tensor = self.output(_attend(query, key, value, context.memory_mask))
+        lines, _, _, length = context.source_mask.shape
+        query = _grid(self.query(self.norm(x)), *context.grid, self.heads, -1)
+        key, value = _grid(self.memory(context.memory), lines, length, 2, self.heads, -1).unbind(2)
+        result: Tensor = self.output(_attend(query, key, value, context.source_mask, x))
         return result
 
 
@@ -124,8 +142,7 @@ class _FeedForward(nn.Module):
         self.output = _linear(shape.feed_forward, shape.width, gain)
 
     def forward(self, x: Tensor, context: _Context) -> Tensor:
-        hidden = self.inputs(self.norm(x).flatten(0, 1)).relu_()
-        result: Tensor = self.output(hidden).view_as(x)
+        result: Tensor = self.output(self.inputs(self.norm(x)).relu_())
         return result
 
 
@@ -142,7 +159,9 @@ class _Stack(nn.Module):
         self._recompute = settings.gradient_checkpointing
 
     def forward(self, ids: Tensor, context: _Context) -> Tensor:
-        x = self.embedding(ids).to(context.mask.dtype) * math.sqrt(self.embedding.embedding_dim)
+        x = self.embedding(_rows(ids)) * math.sqrt(self.embedding.embedding_dim)
+        if torch.is_autocast_enabled(ids.device.type):
+            x = x.to(torch.get_autocast_dtype(ids.device.type))
         x = _dropout(x, context.dropout)
         for block in self.blocks:
             if self._recompute:
@@ -168,15 +187,11 @@ class Transformer(Network):
         self.decoder = _Stack(len(codec.ids["target"]), shape.decoder_layers, decoder, settings)
 
     def logits(self, source: Tensor, target: Tensor) -> Tensor:
-        device = source.device
-        mixed = torch.is_autocast_enabled(device.type)
-        dtype = torch.get_autocast_dtype(device.type) if mixed else torch.float32
         rate = _DEFAULT_DROPOUT if self._settings.dropout is None else self._settings.dropout
         rate *= self.training
-        padding = torch.where(source == PAD, -math.inf, 0).to(dtype)[:, None, None]
-        future = torch.full((target.shape[1],) * 2, -math.inf, dtype=dtype, device=device).triu(1)
-        memory = self.encoder(self._blanked(source), _Context(padding, rate))
-        hidden = self.decoder(self._blanked(target), _Context(future, rate, memory, padding))
+        mask = (source != PAD)[:, None, None]
+        memory = self.encoder(self._blanked(source), _Context(source.shape, mask, rate))
+        hidden = self.decoder(self._blanked(target), _Context(target.shape, mask, rate, memory))
         return functional.linear(hidden, self.decoder.embedding.weight)
 
     def _blanked(self, ids: Tensor) -> Tensor:

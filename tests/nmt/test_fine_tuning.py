@@ -239,7 +239,7 @@ def test_lora_learns_new_tokens_and_leaves_old_rows_alone(
     assert network.row_changes.abs().sum() > 0
     decoder = engine.load(folder, settings)
     source, target = (torch.tensor([ids]) for ids in decoder.codec.encode("son", "ܒܪܐ", ""))
-    expected = network.logits(source, target[:, :-1]).log_softmax(-1)[0, -2, target[0, -2]]
+    expected = network.logits(source, target[:, :-1]).log_softmax(-1)[-2, target[0, -2]]
     [score] = decoder.score(["son"], ["ܒܪܐ"])
     assert score.tokens[0] == pytest.approx(expected.item(), abs=1e-3)
     assert score.tokens[0] > -1

@@ -252,7 +252,7 @@ def test_the_loss_has_the_gradient_of_label_smoothed_cross_entropy(neural):
     logits = torch.randn(2, 3, 7, requires_grad=True)
     target = torch.tensor([[0, 4, 2, 1], [0, 6, 1, -1]])
     network = Network()
-    network.logits = lambda source, target: logits * 1
+    network.logits = lambda source, target: logits.flatten(0, 1)
     [ours] = torch.autograd.grad(network(None, target, 0.2) / 2, logits)
     loss = torch.nn.CrossEntropyLoss(ignore_index=-1, reduction="sum", label_smoothing=0.2)
     [theirs] = torch.autograd.grad(loss(logits.mT, target[:, 1:]) / 2, logits)
