@@ -1,11 +1,12 @@
 """fairseq's training pipeline, as stages with checked outputs."""
 
+import itertools
 import json
 import math
 import re
 import shutil
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -97,13 +98,12 @@ class Training:
     def facts(self) -> dict[str, Any]:
         """What fairseq's log says of the run."""
         entries = [entry for line in read_lines(self._log) if (entry := _entry(line))]
-        steps = [entry for entry in entries if entry.get("wps")]
         validations = {
             int(e["valid_num_updates"]): e["valid_chrf"] for e in entries if "valid_chrf" in e
         }
         return {
             "updates": max(validations),
-            "tokens_per_second": round(np.median([e["wps"] for e in steps])) if steps else 0,
+            **_speeds([entry for entry in entries if "wpb" in entry]),
             "validation_chrf": list(map(list, validations.items())),
         }
 
@@ -250,6 +250,20 @@ def _entry(line: str) -> dict[str, float]:
     """The figures in a line of fairseq-train's log."""
     found = _LOG_LINE.search(line)
     return {k: float(v) for k, v in json.loads(found[2]).items() if v is not None} if found else {}
+
+
+def _speeds(steps: Sequence[dict[str, float]]) -> dict[str, int]:
+    """Target tokens a second, by the clock and by processor time, after the first log line.
+
+    Medians, since some stretches between log lines hold a validation or a restart.
+    """
+    stretches = [
+        (step["wps"], step["wpb"] * _LOG_INTERVAL / (step["cpu"] - before["cpu"]))
+        for before, step in itertools.pairwise(steps)
+        if step["cpu"] > before["cpu"]
+    ]
+    speeds = np.median(stretches, axis=0).round().astype(int).tolist() if stretches else []
+    return dict(zip(("tokens_per_second", "tokens_per_core_second"), speeds, strict=False))
 
 
 def _mend_checkpoints(folder: Path) -> bool:

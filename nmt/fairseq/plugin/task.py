@@ -1,6 +1,7 @@
 """fairseq's translation task, with a forced first token and validation by chrF."""
 
 import re
+import time
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -68,6 +69,7 @@ class Task(TranslationTask):  # type: ignore[misc]
 
     def reduce_metrics(self, logs: Any, criterion: Any) -> None:
         super().reduce_metrics(logs, criterion)
+        metrics.log_scalar("cpu", time.process_time(), weight=0, round=2)
         if any("chrf" in log for log in logs):
             lines = float(sum(log.get("nsentences", 0) for log in logs))
             for name in _MEASURES:
