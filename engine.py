@@ -11,6 +11,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 
+# Another system's translations of a line, as prepared target text, each with its probability.
+Suggestions = tuple[tuple[str, float], ...]
+
+
 class Pairs(NamedTuple):
     """Parallel lines, none empty. A source stands once for each version of its target."""
 
@@ -30,6 +34,7 @@ class TrainingData:
     seed: int = 42
     redraw: Callable[[int], Pairs] | None = None  # `train` with this epoch's noise and dropout
     target_text: Sequence[str] = ()  # more prepared target lines, for a language model
+    tune_hints: Sequence[Suggestions] = ()  # for each tuning source, as in `Query.hints`
 
 
 class Term(NamedTuple):
@@ -47,6 +52,7 @@ class Query:
     text: str
     terms: tuple[Term, ...] = ()  # ascending, without overlap
     version: str = ""  # the target version to write like, if the model has version tags
+    hints: Suggestions = ()  # used by an engine that was tuned with them
 
 
 @dataclass(frozen=True)

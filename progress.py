@@ -18,6 +18,17 @@ def enable(on: bool = True) -> None:
     _enabled = on
 
 
+@contextmanager
+def silenced() -> Iterator[None]:
+    """No progress from a step inside a step."""
+    before = _enabled
+    enable(False)
+    try:
+        yield
+    finally:
+        enable(before)
+
+
 def note(message: str) -> None:
     """One line of progress."""
     if _enabled:
