@@ -60,6 +60,8 @@ def train(data: TrainingData, settings: Settings, folder: Path, work: Path) -> d
         import_model(folder / "moses" / "moses.ini", folder / "embedded")
 
     facts: dict[str, Any] = {"aligner": training.aligner, "aligned_pairs": len(sources)}
+    if (revisions := moses.home / "REVISIONS").is_file():  # the Docker image has one
+        facts["revisions"] = read_lines(revisions)
     if data.tune_sources:
         facts["tune_bleu"] = training.tuning_bleu()
     if (work / "moses").is_symlink():

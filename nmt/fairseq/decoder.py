@@ -4,21 +4,19 @@ import dataclasses
 import json
 import math
 import threading
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from targman.errors import UserError
 from targman.nmt.codec import SIDES, Codec
-from targman.nmt.decoder import Candidate, NeuralDecoder, Part
+from targman.nmt.decoder import Candidate, NeuralDecoder, Part, length_classes
 from targman.nmt.fairseq.architecture import WEIGHTS, Architecture
 from targman.nmt.fairseq.environment import PLUGIN, Environment
 from targman.nmt.settings import Settings
 from targman.programs import LineServer
 
 _BATCH_TOKENS = 1024
-_LENGTH_STEP = 8
 
 
 class _AfterCode(Candidate):
@@ -54,7 +52,7 @@ class FairseqDecoder(NeuralDecoder):
         kind = _AfterCode if forced else Candidate
         found = {}
         for size, batch in _batches([len(part.split.pieces) for part in parts]):
-            limit = min(int(2 * self._layout.length_ratio * size) + 16, self._layout.max_positions)
+            limit = self._output_limit(size)
             sources = [self._source_ids(parts[index]) for index in batch]
             beams = self._ask(sources=sources, beam=beam, limit=limit, forced=forced, free=free)
             for index, entries in zip(batch, beams, strict=True):
@@ -102,11 +100,8 @@ class FairseqDecoder(NeuralDecoder):
 
 
 def _batches(lengths: Sequence[int]) -> Iterator[tuple[int, list[int]]]:
-    """Indices in batches of one rounded length, so that no line's limit depends on the others."""
-    classes = defaultdict(list)
-    for index, length in enumerate(lengths):
-        classes[(length // _LENGTH_STEP + 1) * _LENGTH_STEP].append(index)
-    for size, indices in classes.items():
+    """Indices in batches, each with the rounded length of its lines."""
+    for size, indices in length_classes(lengths):
         lines = max(1, _BATCH_TOKENS // size)
         for first in range(0, len(indices), lines):
             yield size, indices[first : first + lines]

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import metadata
 from pathlib import Path
 
 from targman.cores import thread_count
@@ -30,6 +31,16 @@ class Environment:
     def installed(self) -> bool:
         """Whether fairseq's programs are there."""
         return (self.prefix / "bin" / "fairseq-train").is_file()
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """The versions of its fairseq and torch."""
+        folders = [str(folder) for folder in self.prefix.glob("lib/python*/site-packages")]
+        return {
+            name: found.version
+            for name in ("fairseq", "torch")
+            for found in metadata.distributions(name=name, path=folders)
+        }
 
     def require(self) -> None:
         """Stop unless it is installed."""

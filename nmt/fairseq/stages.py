@@ -272,9 +272,7 @@ def _mend_checkpoints(folder: Path) -> bool:
     if not whole:
         return False
     newest = max(whole, key=lambda path: path.stat().st_mtime_ns)
-    for path in set(folder.glob("*.pt")) - set(whole):
-        shutil.copyfile(newest, path)  # the copy that was cut short
-    last = folder / "checkpoint_last.pt"
-    if newest != last:
-        shutil.copyfile(newest, last)
+    best, last = folder / "checkpoint_best.pt", folder / "checkpoint_last.pt"
+    for path in ({*folder.glob("*.pt"), best} - set(whole) | {last}) - {newest}:
+        shutil.copyfile(newest, path)
     return True

@@ -71,6 +71,7 @@ def train(data: TrainingData, settings: Settings, folder: Path, work: Path) -> d
     shutil.copytree(work / LOGS, folder / LOGS)
     device = f"{training.gpus} GPU" if training.gpus else "CPU"
     return training.facts() | {
+        "libraries": environment.versions,
         "hardware": f"{device}, {'float16' if training.half else 'float32'}",
         "pairs_too_long": training.examples.too_long,
         "weights": chosen,
