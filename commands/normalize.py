@@ -29,10 +29,11 @@ def command(files: tuple[BinaryIO, ...], lang: str, romanize: bool) -> None:
 
     for file in files or (sys.stdin.buffer,):
         lines = stream_lines(file, getattr(file, "name", "standard input"))
-        sys.stdout.writelines(f"{line}\n" for line in _converted(lines, profile.code, convert))
+        sys.stdout.writelines(f"{line}\n" for line in converted(lines, profile.code, convert))
 
 
-def _converted(lines: Iterator[str], code: str, convert: Callable[[str], str]) -> Iterator[str]:
+def converted(lines: Iterator[str], code: str, convert: Callable[[str], str]) -> Iterator[str]:
+    """Each line converted, or only the language's columns if the first line is a header."""
     from targman.corpus.table import text_columns
 
     first = next(lines, None)

@@ -9,6 +9,7 @@ from importlib import resources
 from pathlib import Path
 
 import pooch
+from filelock import FileLock
 
 from targman import progress
 from targman.corpus.catalogue import SOURCES_VARIABLE, Source
@@ -42,9 +43,9 @@ def download(source: Source) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     pooch.get_logger().setLevel("WARNING")
     try:
-        if source.url.endswith("/"):
-            return _fetch_files(source.url, checksums(source.name), folder)
-        return _fetch_zip(source.url, checksums(source.name), folder)
+        with FileLock(f"{folder}.lock"):
+            fetch = _fetch_files if source.url.endswith("/") else _fetch_zip
+            return fetch(source.url, checksums(source.name), folder)
     except ValueError:
         fault = "it is not the file that the catalogue pins"
     except OSError as error:

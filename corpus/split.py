@@ -3,6 +3,7 @@
 import random
 import re
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import ExitStack
 from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from targman.corpus.duplicates import Drop, deduplicate, distinct_from
 from targman.corpus.table import Corpus, write_corpus
 from targman.corpus.verses import Ref
 from targman.errors import UserError
+from targman.files import atomic_path
 from targman.tables import write_table
 
 SEED = 42
@@ -90,8 +92,9 @@ def hold_out(corpus: Corpus, seed: int = SEED) -> Split:
 
 def write_split(folder: Path, split: Split) -> None:
     """Write `train.tsv`, `tune.tsv` and `test.tsv`, and the other rows to `dropped.tsv`."""
-    for name, part in (("train", split.train), ("tune", split.tune), ("test", split.test)):
-        write_corpus(folder / f"{name}.tsv", part)
+    with ExitStack() as renames:  # together at the end, so that no part is an older split's
+        for name, part in (("train", split.train), ("tune", split.tune), ("test", split.test)):
+            write_corpus(renames.enter_context(atomic_path(folder / f"{name}.tsv")), part)
     write_table(folder / "dropped.tsv", Drop._fields, split.dropped)
 
 

@@ -71,4 +71,26 @@ def _fold(text: str) -> str:
     return unicodedata.normalize("NFC", _BARE_NAME.sub(_written_out, text).replace("\0", LACUNA))
 
 
-PROFILE = Profile("cop", "Coptic", "Copt", "ltr", fold=_fold)
+# What Sahidic writes in one bound group with the word that follows.
+_ARTICLES = "ⲡ ⲧ ⲛ ⲙ ⲡⲉ ⲧⲉ ⲛⲉ ⲟⲩ ⲩ ϩⲉⲛ ⲡⲉⲓ ⲧⲉⲓ ⲛⲉⲓ ⲕⲉ"
+_POSSESSIVES = " ".join(
+    article + person for article in "ⲡⲧⲛ" for person in ["ⲁ", "ⲉⲕ", "ⲟⲩ", "ⲉϥ", "ⲉⲥ", "ⲉⲛ", "ⲉⲧⲛ", "ⲉⲩ"]
+)
+_PREPOSITIONS = "ⲉ ϩⲛ ϩⲙ ϩⲓ ϩⲁ ⲙⲛ ϣⲁ ⲉϫⲛ ⲉϫⲙ ϩⲓϫⲛ ϩⲓϫⲙ ϩⲓⲧⲛ ϩⲓⲧⲙ ⲉⲧⲃⲉ ⲕⲁⲧⲁ ⲛⲥⲁ ⲛϭⲓ ϫⲉ ϫⲓⲛ ⲛⲧⲉ"
+_CONJUGATIONS = (
+    "ⲁ ⲛⲧⲁ ⲉⲛⲧⲁ ⲙⲡ ⲙⲡⲉ ⲙⲡⲣ ⲙⲡⲁⲧ ⲙⲡⲁⲧⲉ ϣⲁⲣⲉ ⲙⲉ ⲙⲉⲣⲉ ⲙⲁⲣⲉ ⲛⲧⲉⲣ ⲛⲧⲉⲣⲉ ϣⲁⲛ ⲉⲣϣⲁⲛ ϣⲁⲛⲧ ϣⲁⲛⲧⲉ "
+    "ⲛⲛⲉ ⲉⲣⲉ ⲛⲉⲣⲉ ⲉⲧ ⲉⲧⲉ ⲉⲧⲉⲣⲉ ⲧⲣⲉ ⲧⲣⲁ ⲧⲙ"
+)
+_SUBJECTS = "ϯ ⲓ ⲕ ⲅ ϥ ⲥ ⲧⲛ ⲥⲉ"
+_DERIVATIONS = "ⲙⲛⲧ ⲣⲉϥ ⲁⲧ ⲣ ϣ ⲉϣ"
+_PREFIXES = (_ARTICLES, _POSSESSIVES, _PREPOSITIONS, _CONJUGATIONS, _SUBJECTS, _DERIVATIONS)
+
+PROFILE = Profile(
+    "cop",
+    "Coptic",
+    "Copt",
+    "ltr",
+    fold=_fold,
+    prefixes=tuple(" ".join(_PREFIXES).split()),
+    suffixes=("ⲓ", "ⲧ", "ⲕ", "ϥ", "ⲥ", "ⲛ", "ⲧⲛ", "ⲧⲏⲩⲧⲛ", "ⲟⲩ", "ⲩ"),
+)

@@ -2,4 +2,6 @@
 
 from targman.text.profile import Profile
 
-PROFILE = Profile("en", "English", "Latn", "ltr", apostrophe="after", tesseract="eng")
+PROFILE = Profile(
+    "en", "English", "Latn", "ltr", apostrophe="after", prefixes=(), suffixes=(), tesseract="eng"
+)

@@ -2,4 +2,6 @@
 
 from targman.text.profile import Profile
 
-PROFILE = Profile("fr", "French", "Latn", "ltr", apostrophe="before", tesseract="fra")
+PROFILE = Profile(
+    "fr", "French", "Latn", "ltr", apostrophe="before", prefixes=(), suffixes=(), tesseract="fra"
+)

@@ -25,5 +25,7 @@ PROFILE = Profile(
     "rtl",
     fold=_fold,
     bleu_tokenizer="none",
+    prefixes=("ܘ", "ܕ", "ܒ", "ܠ"),
+    suffixes=(),
     caution="Classical Syriac is not modern Assyrian: a model of one does not write the other.",
 )
