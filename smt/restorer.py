@@ -25,8 +25,9 @@ from targman.text.noise import LACUNA, LookAlikes
 from targman.text.profile import get_profile
 
 # Chosen on the tuning set of the Coptic benchmark.
-ORDER, PRUNED_FROM = 10, 0
-WIDTH, WINDOW = 32, 5.0
+ORDER, PRUNED_FROM = 10, 7
+TEMPER = 0.87  # on the character model's scores: it is too sure of what it has seen once
+WIDTH, WINDOW = 16, 4.0
 LEAST_MARGIN = 2.0
 CHANGED_WHEN_CLEAN = 0.0005  # the share of clean tuning words that the margin lets change
 
@@ -88,6 +89,8 @@ class Restorer:
         numbers = {character: number for number, character in enumerate(alphabet)}
         text = ragged([[numbers[character] for character in piece] for piece in pieces])
         model, (opening,) = compile_models([estimate(text, ORDER, PRUNED_FROM)])
+        model.arcs["score"] *= TEMPER
+        model.states["backoff"] *= TEMPER
         facts = _Facts(language, alphabet, dict(table), int(opening), LEAST_MARGIN)
         margin = _safe_margin(cls(facts, model)._judge(held_out))
         return cls(dataclasses.replace(facts, margin=margin), model)
