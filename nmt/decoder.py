@@ -21,6 +21,7 @@ from targman.text.tokens import is_word
 MAX_SCORED_PIECES = 4096
 
 _BATCH_TOKENS = 1024
+_SCORING_TOKENS = 512
 _LENGTH_STEP = 8
 _LINES_AT_ONCE = 4096
 _MAX_WORKERS = 4
@@ -131,8 +132,8 @@ class NeuralDecoder:
     ) -> list[list[Candidate]]:
         layout = self._layout
         forced = list(layout.target_prefix)
-        banned = {layout.unknown, layout.padding, layout.start} - {layout.end}
-        pending = {}
+        banned = (self.codec.ids["target"].keys() & layout.special) - {layout.end, *forced}
+        pending: dict[int, Any] = {}
         for size, indices in length_classes([len(part.split.pieces) for part in parts]):
             results = self._translator.translate_batch(
                 [self._frame(parts[index]) for index in indices],
@@ -228,7 +229,11 @@ class NeuralDecoder:
                 f"a line of {longest} pieces is too long to score; the limit is {limit}"
             )
         results = self._translator.score_batch(
-            sources, written, max_batch_size=_BATCH_TOKENS, batch_type="tokens", max_input_length=0
+            sources,
+            written,
+            max_batch_size=_SCORING_TOKENS,
+            batch_type="tokens",
+            max_input_length=0,
         )
         return [result.log_probs[len(forced) :] for result in results]
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import platform
+import sys
 from typing import NamedTuple
 
 import torch
@@ -12,6 +13,7 @@ from targman.nmt.settings import Settings
 
 _CPU_PASS_TOKENS = 1024  # more would spill out of the caches
 _GPU_PASS_TOKENS = {"scratch": 16_384, "pretrained": 1024}
+_TOKENS_WORTH_PROCESSES = 2_000_000
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
@@ -34,7 +36,7 @@ def choose_hardware(settings: Settings) -> Hardware:
     gpus = torch.cuda.device_count() if settings.device != "cpu" else 0
     if settings.device == "cuda" and not gpus:
         raise UserError('the recipe asks for a GPU, but torch finds none: set device = "auto"')
-    processes = settings.processes or gpus or 1
+    processes = settings.processes or gpus or _cpu_processes(settings)
     if 0 < gpus < processes:
         raise UserError(f"the recipe asks for {processes} processes, but there are {gpus} GPUs")
     if settings.precision == "float16" and not gpus:
@@ -49,6 +51,15 @@ def choose_hardware(settings: Settings) -> Hardware:
         tokens = _CPU_PASS_TOKENS
     precision = native if settings.precision == "auto" else settings.precision
     return Hardware("cuda" if gpus else "cpu", precision, processes, settings.pass_tokens or tokens)
+
+
+def _cpu_processes(settings: Settings) -> int:
+    """A small model's passes gain more from a process each than from sharing threads."""
+    long_run = settings.updates * settings.batch_tokens >= _TOKENS_WORTH_PROCESSES
+    if settings.base or not long_run or sys.platform != "linux":
+        return 1
+    most = min(thread_count(), settings.batch_tokens // _CPU_PASS_TOKENS)
+    return next((count for count in (4, 2) if count <= most), 1)
 
 
 def tune_process(hardware: Hardware) -> None:

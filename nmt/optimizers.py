@@ -49,7 +49,7 @@ class MuonAdamW(torch.optim.AdamW):
                         shapes[weight.shape].append(weight)
                 for weights in shapes.values():
                     self._muon(weights, group["lr"], group["weight_decay"])
-        return super().step(closure)  # type: ignore[no-untyped-call]
+        return super().step(closure)
 
     def _muon(self, weights: list[Any], rate: float, decay: float) -> None:
         for weight in weights:

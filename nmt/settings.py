@@ -65,7 +65,7 @@ class Settings:
     gradient_checkpointing: bool = False
     device: Literal["auto", "cpu", "cuda"] = "auto"
     precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
-    processes: int | None = bounded(None, 1, 64)  # unset: one for each GPU, or one on a CPU
+    processes: int | None = bounded(None, 1, 64)  # unset: one for each GPU, or up to 4 on a CPU
 
     # Choosing the weights, by chrF on the tuning set.
     validations: int = bounded(10, 1, 1000)  # evenly spread over the budget

@@ -4,6 +4,7 @@
 spaces around them.
 """
 
+import importlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -15,8 +16,7 @@ _NEVER = -100.0  # the unigram score of a token that only holds its id's place
 
 def extend_sentencepiece(model: bytes, additions: Sequence[Addition]) -> bytes:
     """A SentencePiece model with `additions` after its own pieces."""
-    from sentencepiece import sentencepiece_model_pb2 as schema
-
+    schema = importlib.import_module("sentencepiece.sentencepiece_model_pb2")  # generated, untyped
     proto = schema.ModelProto.FromString(model)
     known = {piece.piece for piece in proto.pieces}
     ranked = proto.trainer_spec.model_type == schema.TrainerSpec.BPE  # scores order the merges

@@ -108,7 +108,7 @@ class _SelfAttention(nn.Module):
 
     def forward(self, x: Tensor, context: _Context) -> Tensor:
         projected = _grid(self.inputs(self.norm(x)), *context.grid, 3, self.heads, -1)
-        pair, value = projected.split([2, 1], dim=2)
+        pair, value = torch.split(projected, [2, 1], dim=2)
         turned = torch.view_as_complex(pair.float().unflatten(-1, (-1, 2)))
         turned = turned * _rotations(context.grid[1], pair.shape[-1], x.device)
         query, key = torch.view_as_real(turned).flatten(-2).to(value.dtype).unbind(2)

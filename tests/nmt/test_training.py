@@ -101,7 +101,7 @@ def test_n_best_lists_are_distinct_ordered_and_agree_with_scoring(decoder):
         assert one.token_scores == pytest.approx(score.tokens, abs=1e-4)
         length = (len(score.tokens) + 1) ** decoder.codec.layout.length_penalty
         # The search shares out the probability of the tokens that it may not write.
-        assert one.score == pytest.approx(score.total / length, abs=0.03)
+        assert one.score == pytest.approx(score.total / length, abs=0.05)
 
 
 def test_links_and_unknown_words(decoder):
