@@ -71,11 +71,12 @@ def record_scores(folder: Path, label: str, scores: dict[str, Any]) -> None:
         write_json(folder / SEAL, dataclasses.asdict(updated))
 
 
-def save_seen(folder: Path, language: str, sources: Iterable[str]) -> None:
-    """Keep a hash of each source line that the model learnt from or was tuned on."""
+def save_seen(folder: Path, language: str, sources: Iterable[str], part: Path) -> None:
+    """Keep a hash of each source line that the model, or the model in `part`, has seen."""
     import numpy as np
 
-    np.save(folder / _SEEN, np.unique(_hashes(language, sources)))
+    inherited = [np.load(part / _SEEN)] if part.is_dir() else []
+    np.save(folder / _SEEN, np.unique(np.concatenate([_hashes(language, sources), *inherited])))
 
 
 def find_seen(folder: Path, sources: Iterable[str]) -> list[int]:

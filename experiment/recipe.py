@@ -16,7 +16,7 @@ from targman.text.pipeline import TextSettings
 from targman.text.profile import get_profile
 
 BUILT_IN = Path(__file__).with_name("recipes")
-DEFAULT_RECIPE = "model5"  # for a user's own data
+DEFAULT_RECIPE = "smt-best"  # for a user's own data
 
 Table = dict[str, Any]
 
@@ -47,6 +47,7 @@ class Recipe:
     max_length: int = bounded(100, 0)  # engine tokens a side; 0 is no limit
     max_ratio: float = bounded(9.0, 0)
     confidence_lines: int = bounded(500, 0)  # tuning lines that confidence is fitted on
+    guide: str = ""  # a neural recipe or model folder that guides the phrase-based search
     restore: bool = False  # mend damaged source text before translating it
     noise: TrainingNoise = field(default_factory=TrainingNoise)
     source: TextSettings = field(default_factory=TextSettings)
@@ -150,6 +151,8 @@ def _check(table: object, where: str) -> Recipe:
         raise UserError(f"{where}: engine: {recipe.engine!r} is not one of {', '.join(ENGINES)}")
     if recipe.target.romanize:
         raise UserError(f"{where}: a romanised target cannot be written back; romanise the source")
+    if not recipe.target.joiners:
+        raise UserError(f"{where}: a target without joiners cannot be written back as words")
     if 0 < recipe.max_ratio < 1:
         raise UserError(f"{where}: max_ratio: must be at least 1, or 0 for no limit")
     if re.search(r"[/\\]|^\.", recipe.name):

@@ -1,6 +1,7 @@
 """Training: a recipe and its data in, a model folder out."""
 
 import dataclasses
+import shutil
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -16,15 +17,16 @@ from targman.corpus.books import find_book
 from targman.corpus.duplicates import text_keys
 from targman.corpus.split import hold_out
 from targman.corpus.table import Corpus
+from targman.engine import Suggestions
 from targman.errors import UserError
 from targman.experiment import steps
 from targman.experiment.engines import engine_entry, get_engine
 from targman.experiment.explainer import calibrate
 from targman.experiment.memory import save_memory
-from targman.experiment.model import FORMAT, Manifest, save_seen
+from targman.experiment.model import FORMAT, Manifest, find_seen, save_seen
 from targman.experiment.preparation import Bitext, Prepared, prepare
-from targman.experiment.recipe import Recipe
-from targman.experiment.system import ENGINE, RESTORER, SOURCE, TARGET, System
+from targman.experiment.recipe import Recipe, built_in_recipes, load_recipe
+from targman.experiment.system import ENGINE, GUIDE, RESTORER, SOURCE, TARGET, System
 from targman.tables import write_table
 from targman.text.noise import look_alikes
 from targman.text.profile import get_profile
@@ -85,7 +87,44 @@ class Job:
         )
         base = _file_states(str(self.recipe.settings.get("base", "")))
         recipe = self.recipe.table() | {"description": ""}
-        return steps.step_key(recipe, data, self.credits, base, self._look_alikes)
+        guide = self._guide.key if self._guide else ""
+        return steps.step_key(recipe, data, self.credits, base, self._look_alikes, guide)
+
+    @cached_property
+    def _guide(self) -> "Job | Manifest | None":
+        """The job that trains the recipe's guide, or the manifest of one that is trained."""
+        name, pair = self.recipe.guide, (self.train.source, self.train.target)
+        if not name:
+            return None
+        if self.recipe.engine != "smt":
+            raise UserError(f"{self.recipe.name}: only the smt engine takes a guide")
+        if name in built_in_recipes() or not Path(name).is_dir():
+            recipe = dataclasses.replace(load_recipe(name, *pair), seed=self.recipe.seed)
+            if recipe.engine not in ("nmt", "fairseq"):
+                raise UserError(f"{name}: a guide must be a neural recipe, such as nmt")
+            return dataclasses.replace(self, recipe=dataclasses.replace(recipe, confidence_lines=0))
+        manifest = Manifest.read(Path(name))
+        if (manifest.source, manifest.target) != pair:
+            raise UserError(f"{name}: a guide must translate {pair[0]} into {pair[1]}")
+        if manifest.data.get("tune") != self.tune.fingerprint() and find_seen(
+            Path(name), self.tune.sources
+        ):
+            raise UserError(f"{name}: it has seen these tuning verses; use its own tuning set")
+        return manifest
+
+    def _add_guide(self, folder: Path, cache: Path, prepared: Prepared) -> dict[str, Suggestions]:
+        """Put the guide into the model, and return its hints for each raw tuning sentence."""
+        from targman.experiment.guide import load_guide, suggest
+
+        guide, trained = self._guide, Path(self.recipe.guide)
+        if isinstance(guide, Job):
+            trained = cache / f"guide-{guide.key}"
+            with steps.locked(trained):
+                steps.build_sealed(trained, guide.key, lambda made: guide.build(made, cache))
+        shutil.copytree(trained, folder / GUIDE)
+        with progress.stage("Asking the guide"):
+            hints = suggest(load_guide(folder / GUIDE), prepared.target, self.tune.sources)
+        return dict(zip(self.tune.sources, hints, strict=True))
 
     @cached_property
     def _look_alikes(self) -> dict[str, str]:
@@ -136,13 +175,24 @@ class Job:
         prepared.source.save(folder / SOURCE)
         prepared.target.save(folder / TARGET)
         (folder / ENGINE).mkdir()
+        begun, data = time.perf_counter(), prepared.data
+        hints = self._add_guide(folder, cache, prepared) if self._guide else {}
+        if hints:
+            by_line = {prepared.source.prepare(text): some for text, some in hints.items()}
+            data = dataclasses.replace(
+                data, tune_hints=[by_line[line] for line in data.tune_sources]
+            )
         work = self.engine_work(cache).resolve()
         with steps.locked(work):
             work.mkdir(exist_ok=True)
             steps.sweep(work)
-            start = time.perf_counter()
-            facts = engine.train(prepared.data, settings, (folder / ENGINE).resolve(), work)
-        seconds = prepared.seconds + time.perf_counter() - start
+            facts = engine.train(data, settings, (folder / ENGINE).resolve(), work)
+        if hints:
+            from targman.experiment.guide import fit_reranking
+
+            with progress.stage("Fitting the reranker"):
+                facts |= fit_reranking(folder, self.recipe.table(), self.tune, hints)
+        seconds = prepared.seconds + time.perf_counter() - begun
         self._remember(folder, prepared)
         if self.recipe.restore and self.train.sources:
             self._learn_restorer(folder / RESTORER)
@@ -163,7 +213,7 @@ class Job:
         return dataclasses.asdict(manifest)
 
     def _remember(self, folder: Path, prepared: Prepared) -> None:
-        save_seen(folder, self.train.source, self.train.sources + self.tune.sources)
+        save_seen(folder, self.train.source, self.train.sources + self.tune.sources, folder / GUIDE)
         write_table(folder / "dropped.tsv", ("ref", "version", "reason"), prepared.dropped)
         sources: dict[int, str] = {}
         targets: dict[int, list[str]] = {}

@@ -16,7 +16,7 @@ from targman.smt.kernels import Array, inner, kernel
 _WORD_ROUNDS, _HMM_ROUNDS = 4, 5
 _MAX_JUMP = 12
 _NULL_SHARE = 0.15
-_PRIOR = 1e-3  # added to every word's count of every translation
+_PRIOR = 1e-5  # added to every word's count of every translation
 
 
 class _Way(NamedTuple):
@@ -167,11 +167,9 @@ def _count_agreed(cells: _Cells, forward: Array, backward: Array, counts: Array)
 def _maximise(way: _Way, counts: Array, given: Array, generated: Array) -> None:
     """Re-estimate one direction from the agreed count of each word pair."""
     size = len(way.from_nothing)
-    way.emissions[:] = (counts + _PRIOR * 1e-2) / (
-        np.bincount(given, counts) + _PRIOR * 1e-2 * size
-    )[given]
+    way.emissions[:] = (counts + _PRIOR) / (np.bincount(given, counts) + _PRIOR * size)[given]
     lone = np.bincount(way.generated.values, minlength=size) - np.bincount(generated, counts, size)
-    lone = np.maximum(lone, 0) + _PRIOR
+    lone = np.maximum(lone, 0) + 100 * _PRIOR
     way.from_nothing[:] = lone / lone.sum()
     if way.jump_counts.any():
         way.jumps[:] = way.jump_counts + 1
@@ -193,14 +191,14 @@ def link_posteriors(source: Ragged, target: Ragged) -> tuple[Array, Array, Array
         _Way(
             given,
             generated,
-            given is target,
+            transposed,
             np.ones(len(firsts), np.float32),
             np.ones(generated.values.max() + 1, np.float32),
             1 / (1 + np.abs(np.arange(-_MAX_JUMP, _MAX_JUMP + 1) - 1.0)),
             np.zeros(2 * _MAX_JUMP + 1),
             np.empty(len(pairs), np.float32),
         )
-        for given, generated in ((source, target), (target, source))
+        for given, generated, transposed in ((source, target, False), (target, source, True))
     ]
     for number in range(_WORD_ROUNDS + _HMM_ROUNDS + 1):
         if number:
@@ -222,8 +220,8 @@ def link_posteriors(source: Ragged, target: Ragged) -> tuple[Array, Array, Array
     return source.starts[sentences] + columns, target.starts[sentences] + rows, mean[likely]
 
 
-def align_by_agreement(source: Ragged, target: Ragged, threshold: float) -> Bitext:
-    """The links whose mean posterior passes `threshold`."""
+def align_by_agreement(source: Ragged, target: Ragged) -> Bitext:
+    """The links whose mean posterior is over a half."""
     sources, targets, posteriors = link_posteriors(source, target)
-    kept = posteriors > threshold
+    kept = posteriors > 0.5
     return Bitext(source, target, group(targets[kept], sources[kept], len(target.values)))

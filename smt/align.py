@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +11,17 @@ import numpy as np
 from targman.cores import thread_map
 from targman.errors import UserError
 from targman.files import atomic_path
-from targman.smt.bitext import Bitext, Ragged
+from targman.smt.agreement import align_by_agreement
+from targman.smt.bitext import Bitext, Ragged, Vocabulary
 from targman.smt.kernels import Array
 from targman.smt.symmetrize import grow_diag_final_and
+from targman.text.subwords import JOINER
 
 
 def align(source: Ragged, target: Ragged, method: str, seed: int, work: Path) -> Bitext:
-    """Align each way with `method`, then symmetrise."""
+    """Align each way with one of Thot's methods and symmetrise, or align by agreement."""
+    if method == "agreement":
+        return align_by_agreement(source, target)
 
     def one_way(way: tuple[str, Ragged, Ragged]) -> Array:
         name, given, generated = way
@@ -42,6 +47,20 @@ def align(source: Ragged, target: Ragged, method: str, seed: int, work: Path) ->
     ways = [("forward", source, target), ("backward", target, source)]
     forward, backward = thread_map(one_way, ways)
     return grow_diag_final_and(source, target, forward, backward)
+
+
+def align_stems(text: Bitext, sources: Sequence[str], targets: Sequence[str], size: int) -> Bitext:
+    """Align the text again with each word cut to `size` letters (0 for all), so that forms pool."""
+
+    def cut(side: Ragged, words: Sequence[str]) -> Ragged:
+        stems = Vocabulary()
+        numbers = [
+            stems[word if JOINER in word else word.lower()[: size or None]] for word in words
+        ]
+        return Ragged(np.array(numbers, np.int32)[side.values], side.starts)
+
+    stemmed = align_by_agreement(cut(text.source, sources), cut(text.target, targets))
+    return text._replace(links=stemmed.links)
 
 
 def _run_aligner(job: Path, output: Path) -> None:

@@ -8,6 +8,7 @@ from targman.smt.automaton import compile_models
 from targman.smt.bitext import Bitext
 from targman.smt.cepts import Cepts, no_cepts
 from targman.smt.features import Layout
+from targman.smt.joint import Joint, no_joint
 from targman.smt.kernels import Array
 from targman.smt.model import Tables
 from targman.smt.ngrams import RESERVED, UNKNOWN, Ngrams
@@ -25,6 +26,7 @@ def assemble(
     text: Bitext,
     language_models: Sequence[LanguageModel],
     operations: OperationModel | None,
+    joint: Joint | None = None,
 ) -> Tables:
     """The tables of a model that is not ranked yet."""
     models = [ngrams for ngrams, _ in language_models] + ([operations[0]] if operations else [])
@@ -37,6 +39,7 @@ def assemble(
         operations[1] if operations else no_cepts(),
         *compile_models(models),
         np.array(symbols, np.int32, ndmin=2)[: len(symbols)],
+        joint or no_joint(),
         int(table.entries["source_length"].max(initial=1)),
         int(table.entries["target_length"].max(initial=1)),
     )

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -12,16 +13,22 @@ from targman.engine import Hypothesis, Query, Term
 from targman.errors import UserError
 from targman.smt.bitext import Ragged, Vocabulary, rows_of
 from targman.smt.features import HINT_ORDER
-from targman.smt.hints import collect_hints
+from targman.smt.hints import Hint, Hints, collect_hints
+from targman.smt.joint import source_contexts
 from targman.smt.kernels import Array
 from targman.smt.model import Model, Search, Tables
 from targman.smt.nbest import best_paths
 from targman.smt.options import collect_options
 from targman.smt.search import fill_stacks
+from targman.smt.unknown import Guesser, translatable
+from targman.smt.verse_hints import KINDS, verse_hints
 from targman.smt.workspace import EXTRA, WINDOW, Sentence, Workspace, allocate
 
 MAX_TOKENS = 10_000
 _SMALLEST_WORKSPACE = 64
+_KEPT_WORKSPACES = 4
+
+Numbering = Callable[[str], list[int]]
 
 _buffers = threading.local()
 
@@ -31,6 +38,7 @@ class Request(NamedTuple):
 
     sentence: Sentence
     new_words: list[str]  # target words from outside the vocabulary, numbered on from its end
+    guessed: list[int]  # source positions whose word was replaced or transliterated
 
 
 class Candidates(NamedTuple):
@@ -50,8 +58,15 @@ class PhraseDecoder:
         self.model = model
         self._source = {word: number for number, word in enumerate(model.source_words)}
         self._target = {word: number for number, word in enumerate(model.target_words)}
-        self._hint_kinds = (model.tables.layout.size - model.tables.layout.hints) // HINT_ORDER
+        self._hint_kinds = (model.tables.layout.joint - model.tables.layout.hints) // HINT_ORDER
         self._no_hints = collect_hints([], self._hint_kinds)
+        self._guesser = None
+        if model.guesses:
+            known = compress(
+                model.source_words, translatable(model.tables.table, len(self._source))
+            )
+            speller = PhraseDecoder(model.speller) if model.speller else None
+            self._guesser = Guesser(list(known), model.target_words, speller)
 
     def decode(
         self, queries: Sequence[Query], n_best: int = 1, *, details: bool = True
@@ -66,7 +81,7 @@ class PhraseDecoder:
         return thread_map(translate, queries)
 
     def request(self, query: Query) -> Request:
-        """Number a query's words, and list its glossary terms and the words that may be copied."""
+        """Number a query's words, and gather what the search needs from outside the table."""
         tokens = query.text.split(" ")
         if len(tokens) > MAX_TOKENS:
             raise UserError(
@@ -74,16 +89,43 @@ class PhraseDecoder:
             )
         new_words = Vocabulary()
 
-        def target_number(word: str) -> int:
-            return (
-                self._target[word] if word in self._target else len(self._target) + new_words[word]
-            )
+        def number(line: str) -> list[int]:
+            known = self._target
+            return [
+                known[w] if w in known else len(known) + new_words[w] for w in line.split(" ") if w
+            ]
 
         words = np.array([self._source.get(token, -1) for token in tokens], np.int32)
-        extras, extra_words = _extras(tokens, query.terms, target_number)
-        for term in query.terms:
-            words[term.start : term.end] = -1
-        return Request(Sentence(words, extras, extra_words, self._no_hints), list(new_words))
+        stand_ins, guessed = [[token] for token in tokens], []
+        glossed = [position for term in query.terms for position in range(term.start, term.end)]
+        if self._guesser:
+            guessed = [
+                at
+                for at, token in enumerate(tokens)
+                if self._guesser.is_unknown(token) and at not in glossed
+            ]
+            for at in guessed:
+                if relative := self._guesser.relative(tokens[at]):
+                    words[at] = self._source[relative]
+                else:
+                    stand_ins[at] = self._guesser.spellings(tokens[at])
+        extras = _extras(stand_ins, query.terms, number)
+        hints = self._hints(query, tokens, words, number)
+        contexts = source_contexts(self.model.tables.joint, words)
+        words[glossed] = -1
+        return Request(Sentence(words, *extras, hints, contexts), list(new_words), guessed)
+
+    def _hints(self, query: Query, tokens: list[str], words: Array, number: Numbering) -> Hints:
+        model, hints = self.model, []
+        if model.neighbours:
+            hints += verse_hints(
+                model.neighbours, model.search.neighbours, model.tables.text, tokens, words
+            )
+        if self._hint_kinds > KINDS * bool(model.neighbours):  # it was tuned with a guide's hints
+            hints += [
+                Hint(number(line), self._hint_kinds - 1, weight) for line, weight in query.hints
+            ]
+        return collect_hints(hints, self._hint_kinds) if hints else self._no_hints
 
     def hypotheses(
         self, request: Request, found: Candidates, details: bool = False
@@ -102,13 +144,13 @@ class PhraseDecoder:
         placed = Ragged(found.phrases.values[["entry", "start"]], found.phrases.starts)
         results = []
         for text, score, phrases in zip(texts, scores, rows_of(placed), strict=True):
-            links, unknown, at = [], [], 0
+            links, unknown, at = [], set(request.guessed), 0
             for entry, start in phrases:
                 inside, length = links_of(entry)
                 links += [(start + source, at + target) for source, target in inside]
                 at += length
                 if entry < 0 and not extras[~entry]["forced"]:
-                    unknown.append(start)
+                    unknown.add(start)
             results.append(Hypothesis(text, score, tuple(links), tuple(sorted(unknown))))
         return results
 
@@ -129,18 +171,19 @@ class PhraseDecoder:
 
 
 def _extras(
-    tokens: Sequence[str], terms: Sequence[Term], number: Callable[[str], int]
+    stand_ins: list[list[str]], terms: Sequence[Term], number: Numbering
 ) -> tuple[Array, Array]:
-    """Each glossary term, and a copy of every other token for when the table lacks it."""
+    """Each glossary term, and what stands in for every other token should the table lack it."""
     forced = {term.start: term for term in terms}
     extras, words, start = [], list[int](), 0
-    while start < len(tokens):
+    while start < len(stand_ins):
         term = forced.get(start)
-        end, target = (term.end, term.target.split()) if term else (start + 1, [tokens[start]])
+        end, targets = (term.end, [term.target]) if term else (start + 1, stand_ins[start])
         if end - start > WINDOW:
             raise UserError(f"a glossary term has more than {WINDOW} tokens; shorten it")
-        extras.append((start, end, len(words), len(target), term is not None))
-        words += map(number, target)
+        for target in map(number, targets):
+            extras.append((start, end, len(words), len(target), term is not None))
+            words += target
         start = end
     return np.array(extras, EXTRA), np.array(words, np.int32)
 
@@ -152,11 +195,12 @@ def _workspace(tables: Tables, search: Search, sentence: Sentence, n_best: int) 
     source = max(min(tables.longest_source, WINDOW), int((extras["end"] - extras["start"]).max()))
     target = max(tables.longest_target, int(extras["target_length"].max()))
     shape = (tables.layout, search, words, source, target, n_best)
-    if getattr(_buffers, "shape", None) != shape:
-        _buffers.space = allocate(tables, search, words, source, target, n_best)
-        _buffers.shape = shape
-    space: Workspace = _buffers.space
-    return space
+    spaces: dict[object, Workspace] = vars(_buffers).setdefault("spaces", {})
+    if shape not in spaces:
+        if len(spaces) >= _KEPT_WORKSPACES:
+            del spaces[next(iter(spaces))]
+        spaces[shape] = allocate(tables, search, words, source, target, n_best)
+    return spaces[shape]
 
 
 def search_sentence(tables: Tables, search: Search, sentence: Sentence, n_best: int) -> Candidates:

@@ -11,12 +11,12 @@ from targman.smt.features import (
     UNKNOWN_WORD_COST,
     WORD_PENALTY,
 )
-from targman.smt.hints import score_hints
+from targman.smt.history import remember
 from targman.smt.kernels import Array, Record, inner
 from targman.smt.model import Search, Tables
 from targman.smt.ngrams import END
 from targman.smt.operations import Tape, resume, walk_copy, walk_phrase
-from targman.smt.options import target_words
+from targman.smt.options import score_in_context, target_words
 from targman.smt.ranking import phrase_of, score_operations, score_words
 from targman.smt.workspace import Sentence, Workspace
 
@@ -147,8 +147,10 @@ def extend(
         score += share
         states[node, models] = state
         new.cursor, new.gaps = space.tape.walk[0].cursor, space.tape.walk[0].gaps
-    if len(sentence.hints.weights):
-        weights, values = tables.weights[layout.hints :], features[layout.hints :]
-        share, new.history = score_hints(sentence.hints, old.history, words, weights, values)
-        score += share
+    if layout.hints < layout.size:
+        place = option.entry + 0, option.start + 0, option.end + 0
+        score += score_in_context(tables, sentence, place, old.history, features)
+        new.history = old.history
+        for word in words:
+            new.history = remember(new.history, word + 0)
     new.score = score

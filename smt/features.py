@@ -19,12 +19,15 @@ class Layout(NamedTuple):
     osm: int
     language_models: int
     hints: int
+    joint: int
     size: int
 
 
-def layout_for(table: int, reordering: bool, osm: bool, models: int, hint_kinds: int = 0) -> Layout:
+def layout_for(
+    table: int, reordering: bool, osm: bool, models: int, hint_kinds: int = 0, joint: bool = False
+) -> Layout:
     """The layout of a model with `table` phrase scores and `models` language models."""
-    sizes = [TABLE + table, 6 * reordering, 5 * osm, models, HINT_ORDER * hint_kinds]
+    sizes = [TABLE + table, 6 * reordering, 5 * osm, models, HINT_ORDER * hint_kinds, joint]
     return Layout(*np.cumsum(sizes).tolist())
 
 
@@ -41,7 +44,8 @@ def feature_groups(layout: Layout) -> dict[str, slice]:
     }
     for number, at in enumerate(range(layout.language_models, layout.hints)):
         groups[f"LM{number}"] = slice(at, at + 1)
-    groups["Hints0"] = slice(layout.hints, layout.size)
+    groups["Hints0"] = slice(layout.hints, layout.joint)
+    groups["Joint0"] = slice(layout.joint, layout.size)
     return {name: group for name, group in groups.items() if group.stop > group.start}
 
 
@@ -54,5 +58,9 @@ def default_weights(layout: Layout) -> Array:
         weights[layout.osm : layout.language_models] = 0.08, -0.02, 0.02, -0.001, 0.03
     weights[layout.language_models : layout.hints] = 0.05
     weights[layout.language_models] = 0.5
-    weights[layout.hints :] = 0.05
+    weights[layout.hints : layout.joint] = 0.15
+    weights[layout.joint :] = 0.3
+    # Each further model makes every word cost more.
+    weights[WORD_PENALTY] -= 0.1 * (layout.hints - layout.language_models - 1)
+    weights[WORD_PENALTY] -= 0.7 * (layout.size - layout.joint)
     return weights

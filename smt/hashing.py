@@ -85,6 +85,19 @@ def number_keys(keys: Array, index: KeyIndex | None = None) -> tuple[Array, Arra
     return numbers, firsts[:count].copy()
 
 
+@kernel
+def _find_all(index: KeyIndex, keys: Array, numbers: Array) -> None:
+    for position in range(len(keys)):
+        numbers[position] = find(index, keys[position])
+
+
+def find_keys(index: KeyIndex, keys: Array) -> Array:
+    """The number of each key, or -1."""
+    numbers = np.empty(len(keys), np.int32)
+    _find_all(index, keys, numbers)
+    return numbers
+
+
 def index_keys(distinct: Array) -> KeyIndex:
     """An index that finds each of the distinct keys at its own position."""
     index = empty_index(len(distinct))

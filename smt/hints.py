@@ -8,11 +8,8 @@ import numpy as np
 from targman.smt.bitext import Ragged, ragged
 from targman.smt.features import HINT_ORDER
 from targman.smt.hashing import SEED, KeyIndex, empty_index, find, intern, mix
+from targman.smt.history import LINE_START, last_words, remember
 from targman.smt.kernels import Array, Key, inner, kernel
-
-_BITS = 21  # three words of history fit in one integer
-_HISTORY = (1 << 3 * _BITS) - 1
-LINE_START = (1 << _BITS) - 1
 
 
 class Hint(NamedTuple):
@@ -33,12 +30,7 @@ class Hints(NamedTuple):
 @inner
 def _key(history: int, length: int, word: int) -> Key:
     """The key of `word` after the last `length` words of the history."""
-    return mix(mix(SEED, history & ((1 << length * _BITS) - 1)), word * HINT_ORDER + length)
-
-
-@inner
-def _remember(history: int, word: int) -> int:
-    return (history << _BITS | (word + 1) & LINE_START) & _HISTORY
+    return mix(mix(SEED, last_words(history, length)), word * HINT_ORDER + length)
 
 
 @kernel
@@ -48,12 +40,12 @@ def _collect(lines: Ragged, kinds: Array, weights: Array, hints: Hints, last_lin
         history = LINE_START
         for word in lines.values[lines.starts[line] : lines.starts[line + 1]]:
             for length in range(HINT_ORDER):
-                row = intern(hints.ngrams, _key(history, length, word), count)
+                row = intern(hints.ngrams, _key(history, length, word + 0), count)
                 count += row == count
                 if last_line[row] != line:
                     last_line[row] = line
                     hints.weights[row, kinds[line]] += weights[line]
-            history = _remember(history, word)
+            history = remember(history, word + 0)
 
 
 def collect_hints(hints: Sequence[Hint], kinds: int) -> Hints:
@@ -68,18 +60,16 @@ def collect_hints(hints: Sequence[Hint], kinds: int) -> Hints:
 
 
 @inner
-def score_hints(
-    hints: Hints, history: int, words: Array, weights: Array, features: Array
-) -> tuple[float, int]:
-    """The weighted reward for `words`, and the new history. Both arrays start at the hints."""
+def score_hints(hints: Hints, history: int, words: Array, weights: Array, features: Array) -> float:
+    """The weighted reward for `words` after a history. Both arrays start at the hints."""
     total = 0.0
     for word in words:
         for length in range(HINT_ORDER):
-            row = find(hints.ngrams, _key(history, length, word))
+            row = find(hints.ngrams, _key(history, length, word + 0))
             if row < 0:
                 break
             for kind in range(hints.weights.shape[1]):
                 features[kind * HINT_ORDER + length] += hints.weights[row, kind]
                 total += weights[kind * HINT_ORDER + length] * hints.weights[row, kind]
-        history = _remember(history, word)
-    return total, history
+        history = remember(history, word + 0)
+    return total

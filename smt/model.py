@@ -14,8 +14,10 @@ from targman.smt.automaton import Automaton
 from targman.smt.bitext import Bitext
 from targman.smt.cepts import Cepts
 from targman.smt.features import Layout
+from targman.smt.joint import Joint
 from targman.smt.kernels import Array
 from targman.smt.table import Table
+from targman.text.neighbours import Neighbours
 
 
 class Tables(NamedTuple):
@@ -29,6 +31,7 @@ class Tables(NamedTuple):
     automaton: Automaton  # the language models, then the operation model if there is one
     start_states: Array
     symbols: Array  # int32 (language models, target words + 1); the last is for any new word
+    joint: Joint
     longest_source: int
     longest_target: int
 
@@ -41,6 +44,7 @@ class Search(NamedTuple):
     distortion_limit: int = 6
     table_limit: int = 20
     early_distortion: bool = False
+    neighbours: int = 0  # training verses to take hints from
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,9 @@ class Model:
     source_words: list[str]
     target_words: list[str]
     search: Search
+    neighbours: Neighbours | None = None  # of the first sentences of the tables' text
+    guesses: bool = False  # whether unknown words are guessed at, or copied
+    speller: "Model | None" = None  # translates names letter by letter
 
 
 def save_model(model: Model, folder: Path) -> None:
@@ -62,6 +69,11 @@ def save_model(model: Model, folder: Path) -> None:
             np.save(folder / f"{name}.npy", value)
         else:
             numbers[name] = value
+    if model.neighbours:
+        model.neighbours.save(folder)
+    if model.speller:
+        save_model(model.speller, folder / "speller")
+    numbers |= {"guesses": model.guesses, "speller": bool(model.speller)}
     words = {"source_words": model.source_words, "target_words": model.target_words}
     write_json(folder / "smt.json", {"numbers": numbers, "search": model.search._asdict(), **words})
 
@@ -89,7 +101,15 @@ def load_model(folder: Path) -> Model:
         )
 
     search = Search(**saved["search"])
-    return Model(branch(Tables, ""), saved["source_words"], saved["target_words"], search)
+    return Model(
+        branch(Tables, ""),
+        saved["source_words"],
+        saved["target_words"],
+        search,
+        Neighbours.load(folder) if search.neighbours else None,
+        leaf("guesses"),
+        load_model(folder / "speller") if leaf("speller") else None,
+    )
 
 
 def map_array(path: Path) -> Array:

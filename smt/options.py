@@ -5,12 +5,13 @@ import numpy as np
 from targman.smt.features import UNKNOWN_WORD, UNKNOWN_WORD_COST
 from targman.smt.hashing import SEED, find, mix
 from targman.smt.hints import score_hints
+from targman.smt.joint import score_joint
 from targman.smt.kernels import Array, Record, inner, kernel, view
 from targman.smt.model import Search, Tables
 from targman.smt.ranking import estimate_words
 from targman.smt.workspace import WINDOW, Options, Sentence
 
-_HINTED_SCAN = 10  # hints may promote entries from this many times as far down the table
+_SCAN_IN_CONTEXT = 4  # the context may promote entries from this many times as far down the table
 
 
 @view
@@ -36,35 +37,61 @@ def _offer(options: Array, span: Record, limit: int, estimate: float) -> Record:
 
 
 @inner
+def score_in_context(
+    tables: Tables, sentence: Sentence, place: tuple[int, int, int], history: int, features: Array
+) -> float:
+    """The weighted hint and joint model scores of an (entry, start, end), added to `features`."""
+    (entry, start, end), layout, score = place, tables.layout, 0.0
+    words = target_words(tables, sentence, entry)
+    if len(sentence.hints.weights):
+        weights, values = tables.weights[layout.hints :], features[layout.hints :]
+        score += score_hints(sentence.hints, history, words, weights, values)
+    if layout.joint < layout.size:
+        row = tables.table.entries[max(entry, 0)]
+        at = (row.source_at + 0, row.target_at + 0) if entry >= 0 else (0, -1)
+        value = score_joint(tables.joint, sentence.contexts[start:end], history, words, at)
+        features[layout.joint] += value
+        score += tables.weights[layout.joint] * value
+    return score
+
+
+@inner
 def _add_entries(
     tables: Tables,
     search: Search,
     sentence: Sentence,
     found: Options,
-    span: Record,
-    group: int,
+    place: tuple[int, int, int],
     tally: Array,
 ) -> None:
-    table, hinted = tables.table, len(sentence.hints.weights) > 0
-    scan = search.table_limit * (_HINTED_SCAN if hinted else 1)
+    """Offer the best entries of a table group for a span: `place` is (group, start, end)."""
+    (group, start, end), table = place, tables.table
+    in_context = tables.layout.hints < tables.layout.size
+    scan = search.table_limit * (_SCAN_IN_CONTEXT if in_context else 1)
     for row in range(table.starts[group], min(table.starts[group + 1], table.starts[group] + scan)):
         entry = table.entries[row]
         estimate = entry.estimate + 0.0
-        if hinted:
-            words, weights = (
-                target_words(tables, sentence, row + 0),
-                tables.weights[tables.layout.hints :],
-            )
-            estimate += score_hints(sentence.hints, 0, words, weights, tally)[0]
-        option = _offer(found.options, span, search.table_limit, estimate)
+        if in_context:
+            estimate += score_in_context(tables, sentence, (row + 0, start, end), 0, tally)
+        option = _offer(
+            found.options, found.spans[start, end - start], search.table_limit, estimate
+        )
         option.entry, option.before, option.after = row, entry.before, entry.after
 
 
 @inner
 def _add_extra(
-    tables: Tables, search: Search, sentence: Sentence, found: Options, span: Record, row: int
+    tables: Tables,
+    search: Search,
+    sentence: Sentence,
+    found: Options,
+    span: Record,
+    row: int,
+    tally: Array,
 ) -> None:
     estimate = estimate_words(tables, target_words(tables, sentence, ~row))
+    place = ~row, sentence.extras[row].start + 0, sentence.extras[row].end + 0
+    estimate += score_in_context(tables, sentence, place, 0, tally)
     if not sentence.extras[row].forced:
         estimate += tables.weights[UNKNOWN_WORD] * UNKNOWN_WORD_COST
     option = _offer(found.options, span, search.table_limit, estimate)
@@ -105,11 +132,11 @@ def collect_options(
             key = mix(key, words[end - 1])
             group = find(tables.table.sources, key)
             if group >= 0:
-                _add_entries(tables, search, sentence, found, span, group, tally)
+                _add_entries(tables, search, sentence, found, (group, start, end), tally)
             row = first_extra
             while group < 0 and row < len(extras) and extras[row].start == start:
                 if extras[row].end == end:
-                    _add_extra(tables, search, sentence, found, span, row)
+                    _add_extra(tables, search, sentence, found, span, row, tally)
                 row += 1
             for option in found.options[span.first : span.last]:
                 option.start, option.end = start, end

@@ -90,7 +90,15 @@ def _count_features(counts: Array, sources: Array, targets: Array) -> list[Array
 
 
 def score_phrases(bitext: Bitext, limit: int, copies: int = 0) -> Table:
-    """The table of p(f|e), lex(f|e), p(e|f) and lex(e|f), with reordering probabilities."""
+    """The table of p(f|e), lex(f|e), p(e|f) and lex(e|f), with reordering probabilities.
+
+    Given how many `copies` of the corpus the text pools, it has count features too.
+    """
+    return build_table(*_score_pairs(bitext, limit, copies))
+
+
+def _score_pairs(bitext: Bitext, limit: int, copies: int) -> tuple[Array, Array, Array, Array]:
+    """Each distinct pair's source key, entry, scores and orientations."""
     mirrored = mirror(bitext)
     found = extract(bitext, mirrored.links, limit)
     (sources, _), (targets, _), (variant_of, variant_at) = thread_map(
@@ -116,6 +124,5 @@ def score_phrases(bitext: Bitext, limit: int, copies: int = 0) -> Table:
     entries = np.zeros(len(counts), ENTRY)
     for field in ("source_at", "target_at", "source_length", "target_length"):
         entries[field] = found[field][variant_at[best]]
-    orientations, source_keys = _orientations(found, pairs, counts), found["source_key"][pair_at]
-    del found, sources, targets, variant_of, pairs, direct, inverse  # the peak of memory is here
-    return build_table(source_keys, entries, np.column_stack(columns), orientations)
+    scores = np.column_stack(columns)
+    return found["source_key"][pair_at], entries, scores, _orientations(found, pairs, counts)

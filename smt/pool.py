@@ -10,6 +10,8 @@ from targman.smt.bleu import bleu
 from targman.smt.hashing import number_rows
 from targman.smt.kernels import Array
 
+_LEAST_VARIANCE = 0.0025
+
 
 class Pool(NamedTuple):
     """Candidates, grouped by sentence."""
@@ -56,10 +58,10 @@ def pool_bleu(pool: Pool, weights: Array) -> float:
     return bleu(pool.statistics[chosen(pool, weights)].sum(axis=0, dtype=float))
 
 
-def feature_spreads(pool: Pool) -> Array:
-    """How much each feature varies within a sentence's candidates: its natural unit."""
+def feature_covariance(pool: Pool) -> Array:
+    """How the features vary within a sentence's candidates. None has a variance of 0."""
     sizes = np.diff(pool.starts)
     means = np.add.reduceat(pool.features, pool.starts[:-1]) / sizes[:, None].astype(np.float32)
     deviations = pool.features - means.repeat(sizes, axis=0)
-    spreads: Array = np.sqrt(np.einsum("cf,cf->f", deviations, deviations) / len(deviations))
-    return np.maximum(spreads, 0.05, dtype=float)
+    covariance: Array = deviations.T @ deviations / len(deviations)
+    return covariance + _LEAST_VARIANCE * np.eye(len(covariance))

@@ -7,11 +7,12 @@ import numpy as np
 
 from targman.smt.bleu import ORDER
 from targman.smt.kernels import Array
-from targman.smt.pool import Pool, feature_spreads
+from targman.smt.pool import Pool, feature_covariance
 
 _STEPS = 40
-_RATE = 0.015
-_SHARPNESS = 6.0  # how far apart a sentence's candidates score: the norm of the scaled weights
+_RATE = 0.03
+_SHARPNESS = 2.5  # the standard deviation of the scores of a sentence's candidates
+_RIDGE = 0.05
 _BREVITY_SOFTNESS = 0.005
 
 
@@ -38,16 +39,24 @@ def _gradient(pool: Pool, weights: Array) -> Array:
     return gradient
 
 
+def _whitening(pool: Pool) -> Array:
+    """A matrix from coordinates in which a step changes the scores equally in any direction."""
+    covariance = feature_covariance(pool)
+    values, vectors = np.linalg.eigh(covariance + _RIDGE * np.diag(np.diag(covariance)))
+    matrix: Array = vectors / np.sqrt(values)
+    return matrix
+
+
 def minimise_risk(pool: Pool, start: Array) -> Array:
     """Weights near `start` with a higher expected BLEU."""
-    spreads = feature_spreads(pool)
-    scaled, momentum, energy = start * spreads, np.zeros(len(start)), 0.0
+    to_weights = _whitening(pool)
+    scaled, momentum, energy = np.linalg.solve(to_weights, start), np.zeros(len(start)), 0.0
     for step in range(_STEPS):
         scaled /= np.linalg.norm(scaled) or 1
-        gradient = _gradient(pool, _SHARPNESS * scaled / spreads) / spreads
+        gradient = _gradient(pool, _SHARPNESS * to_weights @ scaled) @ to_weights
         gradient -= scaled * (gradient @ scaled)  # stay on the sphere
         momentum = 0.8 * momentum + 0.2 * gradient
         energy = 0.9 * energy + 0.1 * (gradient @ gradient) if step else gradient @ gradient
         scaled += _RATE * (1 - step / _STEPS) * momentum / (np.sqrt(energy) + 1e-12)
-    weights: Array = scaled / spreads
+    weights: Array = to_weights @ scaled
     return weights

@@ -8,7 +8,7 @@ from targman.smt.extend import distortion, extend, orientation
 from targman.smt.features import DISTORTION
 from targman.smt.hashing import SEED, intern, mix
 from targman.smt.heap import drop_top, heapify, put, sink
-from targman.smt.hints import LINE_START
+from targman.smt.history import LINE_START
 from targman.smt.kernels import Array, Key, Record, inner, kernel
 from targman.smt.model import Search, Tables
 from targman.smt.workspace import WINDOW, Lattice, Sentence, Workspace

@@ -16,28 +16,33 @@ from targman.smt.kernels import Array
 from targman.smt.mert import mert
 from targman.smt.mira import mira
 from targman.smt.model import Model
-from targman.smt.pool import Pool, feature_spreads, merge, pool_of
+from targman.smt.pool import Pool, feature_covariance, merge, pool_of
 from targman.smt.ranking import rank, restrict
 from targman.smt.risk import minimise_risk
 from targman.smt.settings import Settings
 
 _TUNED = slice(UNKNOWN_WORD + 1, None)  # the unknown-word weight stays at 1, as in Moses
 _RESTARTS = 4
-_REACH = 0.2  # how far one round may move a weight, as a share of all the weights' effect
+_REACH = 0.04  # how far one round may move a weight, as a share of all the weights' effect
 
 
 def optimise(pool: Pool, weights: Array, tuner: str, rng: np.random.Generator) -> Array:
     """Better weights for the pool, near enough to `weights` for the pool to speak for them."""
     if tuner == "mira":
         return mira(pool, weights, rng)
-    found = minimise_risk(pool, weights) if tuner == "risk" else _bounded_mert(pool, weights, rng)
+    found = minimise_risk(pool, weights)
+    if tuner == "mert":
+        found = _bounded_mert(pool, found / (np.abs(found).sum() or 1), rng)
     scaled: Array = found / (np.abs(found).sum() or 1)
     return scaled
 
 
 def _bounded_mert(pool: Pool, weights: Array, rng: np.random.Generator) -> Array:
-    """The mean of several climbs, which is steadier than the best of them."""
-    spreads = feature_spreads(pool)
+    """The mean of several short climbs from around a smooth optimum.
+
+    Long climbs, and the best of them, fit the accidents of the tuning set.
+    """
+    spreads = np.sqrt(np.diag(feature_covariance(pool)))
     reach = _REACH * np.linalg.norm(weights * spreads) / spreads
     starts = weights + reach * rng.uniform(-0.5, 0.5, (_RESTARTS, len(weights)))
     starts[0] = weights

@@ -33,7 +33,7 @@ NODE = np.dtype(
     [
         ("score", "f8"),
         ("coverage", "i8"),  # bit i is the word at first_gap + i
-        ("history", "i8"),  # the last target words, packed, for hints
+        ("history", "i8"),  # the last target words, packed
         ("future", "f4"),
         ("debt", "f4"),
         ("first_gap", "i4"),
@@ -72,6 +72,7 @@ class Sentence(NamedTuple):
     extras: Array  # EXTRA, by start
     extra_words: Array  # int32 target words
     hints: Hints
+    contexts: Array  # the joint model's view of each position
 
 
 class Options(NamedTuple):

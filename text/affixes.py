@@ -12,11 +12,12 @@ from typing import NamedTuple
 
 from targman.text.subwords import JOINER
 
-_ROUNDS = 5
+_ROUNDS = 3
 _SHORTEST_STEM = 2
 _MOST_PREFIXES = 6
 _LONGEST_WORD = 40
-_NEW_STEMS = 0.3  # the share of probability kept for stems that no other word has
+_LEAN = 3.0
+_NEW_STEMS = 0.05  # the share of probability kept for stems that no other word has
 _UNSEEN_STEP = 1e-4
 _INDUCED = 12  # affixes of each kind, for a language whose profile lists none
 _EDGE = " "  # where a chain starts and ends
@@ -51,12 +52,14 @@ class Affixes:
         letters = _conditional(Counter(step for word in counts for step in _letter_steps(word)))
         model = cls(prefixes, suffixes, {}, {}, letters)
         splits = [[*model._splits(word)] for word in counts]
-        weights = [math.log2(1 + count) for count in counts.values()]
+        weights = list(counts.values())
         ways = [[(s.stem, tuple(s.steps())) for s in options] for options in splits]
         spelling = {stem: model._spelling(stem) for options in ways for stem, _ in options}
-        # At first a split is as likely as its stem is common as a word of its own.
+        # At first a split is as likely as its stem is a common word that many others could share.
+        family = Counter(stem for options in ways for stem in {stem for stem, _ in options})
+        start = {stem: (counts.get(stem, 0) + 0.2 * n) * _lean(stem) for stem, n in family.items()}
         shares = [
-            _scaled([math.log2(1.05 + counts.get(stem, 0)) for stem, _ in options], weight)
+            _scaled([start[stem] for stem, _ in options], weight)
             for options, weight in zip(ways, weights, strict=True)
         ]
         unit = (1 - _NEW_STEMS) / max(sum(weights), 1)
@@ -65,7 +68,9 @@ class Affixes:
             for number, options in enumerate(ways):
                 if len(options) > 1:
                     chances = [
-                        chains[chain] * (max(stems[stem] - own, 0) * unit + spelling[stem])
+                        chains[chain]
+                        * (max(stems[stem] - own, 0) * unit + spelling[stem])
+                        * _lean(stem)
                         for (stem, chain), own in zip(options, shares[number], strict=True)
                     ]
                     shares[number] = _scaled(chances, weights[number])
@@ -76,11 +81,19 @@ class Affixes:
     def split(self, word: str) -> list[str]:
         """The likeliest pieces of a word, with the marks that join them."""
         prefixes, stem, suffix = max(self._splits(word), key=self._chance)
-        return [*(prefix + JOINER for prefix in prefixes), stem, *([JOINER + suffix] * bool(suffix))]
+        return [
+            *(prefix + JOINER for prefix in prefixes),
+            stem,
+            *([JOINER + suffix] * bool(suffix)),
+        ]
 
     def _chance(self, split: _Split) -> float:
         stem = self.stems.get(split.stem, 0) + self._spelling(split.stem)
-        return stem * math.prod(self.steps.get(step, _UNSEEN_STEP) for step in split.steps())
+        return (
+            stem
+            * _lean(split.stem)
+            * math.prod(self.steps.get(step, _UNSEEN_STEP) for step in split.steps())
+        )
 
     def _spelling(self, stem: str) -> float:
         steps = _letter_steps(stem)
@@ -99,6 +112,11 @@ class Affixes:
             for prefix in filter(rest.startswith, self.prefixes):
                 if len(prefix) <= room:
                     yield from self._splits(rest[len(prefix) :], (*before, prefix))
+
+
+def _lean(stem: str) -> float:
+    """Likelihood alone is content to list every frequent word whole; this favours short stems."""
+    return float(_LEAN ** -len(stem))
 
 
 def _letter_steps(word: str) -> list[str]:

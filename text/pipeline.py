@@ -88,16 +88,15 @@ class Pipeline:
         affixes = plain._learn_affixes(counts) if settings.segment == "affixes" else None
         return cls(language, settings, Spacing.learn(normal), plain._casing, merges, affixes)
 
-    def _learn_affixes(self, counts: Counter[str]) -> Affixes:
+    def _learn_affixes(self, counts: Counter[str]) -> Affixes | None:
         def first_given(*choices: Sequence[str] | None, suffixes: bool) -> Sequence[str]:
             given = [choice for choice in choices if choice is not None]
             return [*filter(None, given[0])] if given else induce_affixes(counts, suffixes=suffixes)
 
-        return Affixes.learn(
-            {word: count for word, count in counts.items() if is_word(word)},
-            first_given(self.settings.prefixes, self.profile.prefixes, suffixes=False),
-            first_given(self.settings.suffixes, self.profile.suffixes, suffixes=True),
-        )
+        prefixes = first_given(self.settings.prefixes, self.profile.prefixes, suffixes=False)
+        suffixes = first_given(self.settings.suffixes, self.profile.suffixes, suffixes=True)
+        words = {word: count for word, count in counts.items() if is_word(word)}
+        return Affixes.learn(words, prefixes, suffixes) if prefixes or suffixes else None
 
     @classmethod
     def load(cls, path: Path) -> "Pipeline":
@@ -189,12 +188,10 @@ class Pipeline:
         return [token.lower() for token in tokens] if self.settings.case == "lower" else tokens
 
     def _split(self, word: str, dropout: random.Random | None = None) -> list[str]:
-        if self.settings.segment == "none":
-            return [word]
-        if self._affixes:
-            pieces = self._affixes.split(word)
-        else:
+        if self.settings.segment == "bpe":
             pieces = self._byte_pairs.split(word, dropout, self.settings.dropout)
+        else:
+            pieces = self._affixes.split(word) if self._affixes else [word]
         return pieces if self.settings.joiners else [join_pieces([p])[0][0] for p in pieces]
 
 

@@ -7,6 +7,7 @@ from targman.text.profile import Profile
 # Every mark on a letter that is not Latin, the abbreviation mark, the joiners and the tatweel.
 _MARKS = regex.compile(r"(?<!\p{Latin}\p{M}*)\p{M}+|[\u070f\u200c\u200d\u0640]")
 _PUNCTUATION = regex.compile(r"\p{P}+")
+_PRONOUNS = "ܝ ܢܝ ܟ ܟܝ ܗ ܗܝ ܘܗܝ ܝܗܝ ܢ ܟܘܢ ܟܝܢ ܗܘܢ ܗܝܢ ܝܟ ܝܟܝ ܝܗ ܝܟܘܢ ܝܗܘܢ ܝܗܝܢ"
 
 
 def devocalize(text: str) -> str:
@@ -26,6 +27,6 @@ PROFILE = Profile(
     fold=_fold,
     bleu_tokenizer="none",
     prefixes=("ܘ", "ܕ", "ܒ", "ܠ"),
-    suffixes=(),
+    suffixes=tuple(_PRONOUNS.split()),
     caution="Classical Syriac is not modern Assyrian: a model of one does not write the other.",
 )
