@@ -32,7 +32,9 @@ function fillLine(line, words, show) {
   line.replaceChildren();
   nodes.forEach((node, index) => line.append(/^\s/.test(words[index]) ? " " : "", node));
   let current = 0;
-  const point = (index) => index >= 0 && index < nodes.length && show((current = index));
+  const point = (index) => {
+    if (index in nodes) show((current = index));
+  };
   line.tabIndex = 0;
   line.onpointerover = line.onclick = ({ target }) => point(nodes.indexOf(target));
   line.onpointerout = ({ pointerType }) => pointerType === "mouse" && clearLinks();
@@ -54,6 +56,10 @@ export class Links {
 
   constructor(sourceLine, source, target) {
     Object.assign(this, { sourceLine, source, target });
+  }
+
+  clear() {
+    this.#drafts.clear();
   }
 
   /** Show a model's `sentence` in `line`, in place of any earlier one. */

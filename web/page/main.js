@@ -1,7 +1,7 @@
 // The workbench: which pair, document and view are open, and what each control does.
 
 import { describeServer, readDocument } from "./api.js";
-import { byId, element, inLanguage } from "./dom.js";
+import { byId, element, hasTouchScreen, inLanguage } from "./dom.js";
 import { exportSegments } from "./exporting.js";
 import { offerKeyboards } from "./keyboard.js";
 import { announced, dismiss, notify } from "./notices.js";
@@ -14,7 +14,7 @@ const SIMILAR_VERSES = 3;
 const TYPED = "Text";
 const NO_DOCUMENT = { name: TYPED, segments: [] };
 const EMPTY = {
-  text: "Type or paste some text above, one verse a line, or drop a file on this page. Nothing leaves this server.",
+  text: "Type or paste some text above, one verse a line, or drop a file on this page. It is sent to nobody else.",
   mine: "Use a draft or type your own translation, and it is kept here.",
 };
 
@@ -138,9 +138,10 @@ function openFiles(files) {
     if (opening !== latestOpening) return;
     await saveDocument(into.id, { name, segments });
     if (into !== pair) return;
-    if (name !== opened.name) save(["page", pair.id], 0);
+    if (segments[0].text !== opened.segments[0]?.text) save(["page", pair.id], 0);
     opened = { name, segments };
     showView("text");
+    if (hasTouchScreen()) byId("bar").scrollIntoView();
   });
 }
 
@@ -166,7 +167,9 @@ function connectSource() {
   };
   for (const id of ["source", "glossary"]) {
     byId(id).oninput = ({ target }) => save([id, pair.id], target.value || null);
-    byId(id).onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && translateTyped();
+    byId(id).onkeydown = (event) => {
+      if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) translateTyped();
+    };
   }
   byId("source").onpaste = (event) => {
     const text = event.clipboardData.getData("text");
@@ -178,7 +181,7 @@ function connectSource() {
     const panel = byId("glossary-panel");
     target.setAttribute("aria-expanded", !(panel.hidden = !panel.hidden));
   };
-  byId("glossary").onchange = () => (showGlossary(), sheet.redraw());
+  byId("glossary").onchange = () => (showGlossary(), sheet.redraft());
 }
 
 function connectDropping() {
@@ -197,10 +200,10 @@ function connectSettings() {
   const names = [...pairs.values()].map(({ id, source, target }) => element("option", { value: id }, `${source.name} → ${target.name}`));
   byId("pair").replaceChildren(...names);
   byId("pair").onchange = ({ target }) => (save(["pair"], target.value), openPair(target.value));
-  byId("version").onchange = ({ target }) => (save(["version", pair.id], target.value), sheet.redraw());
+  byId("version").onchange = ({ target }) => (save(["version", pair.id], target.value), sheet.redraft());
   for (const id of ["pointed", "similar"]) {
     byId(id).checked = load([id]) ?? true;
-    byId(id).onchange = ({ target }) => (save([id], target.checked), sheet.redraw());
+    byId(id).onchange = ({ target }) => (save([id], target.checked), sheet.redraft());
   }
   byId("show-help").onclick = () => byId("help").showModal();
 }

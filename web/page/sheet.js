@@ -33,8 +33,13 @@ export class Sheet {
     this.#draw(page);
   }
 
-  redraw() {
-    this.#draw(this.page);
+  /** Ask every model for its drafts again. */
+  redraft() {
+    this.#requests.abort();
+    this.#requests = new AbortController();
+    clearLinks();
+    for (const verse of this.#verses) verse.clearDrafts();
+    for (const model of this.pair.models) this.#draft(model, this.#verses, this.#requests.signal);
   }
 
   /** Bring the user's translations up to date, without touching the drafts. */
@@ -71,11 +76,8 @@ export class Sheet {
     this.#verses = this.segments
       .slice(first, first + VERSES_A_PAGE)
       .map((segment, index) => new Verse(segment, this.#label(first + index), this.pair, onDone));
-    clearLinks();
     byId("verses").replaceChildren(...this.#verses.map((verse) => verse.node));
-    this.#requests.abort();
-    this.#requests = new AbortController();
-    for (const model of this.pair.models) this.#draft(model, this.#verses, this.#requests.signal);
+    this.redraft();
   }
 
   async #draft(model, verses, signal) {
@@ -86,6 +88,7 @@ export class Sheet {
         const sentences = await explain({ ...this.fieldsFor(model), q }, signal);
         some.forEach((verse, index) => verse.showDraft(model, sentences[index]));
       } catch (error) {
+        if (signal.aborted) return;
         const retry = () => this.#draft(model, verses, signal);
         for (const verse of some) verse.showFailure(model, error.message, retry);
       }

@@ -29,8 +29,15 @@ export class Verse {
       this.editor,
       this.memory,
     );
-    for (const model of pair.models) this.#fill(model, [], element("p", { className: "hint waiting" }, "Translating…"));
     this.refresh();
+  }
+
+  /** Make room for new drafts. The user's translation stays as it is. */
+  clearDrafts() {
+    this.links.clear();
+    this.#similar.clear();
+    this.memory.replaceChildren();
+    for (const model of this.pair.models) this.#fill(model, [], element("p", { className: "hint waiting" }, "Translating…"));
   }
 
   #editor(label, onDone) {
@@ -74,7 +81,7 @@ export class Verse {
       this.#use(sentence.text);
     });
     const header = [confidence(sentence.confidence), this.#useButton(sentence.text, `the draft by ${model.name}`)];
-    this.#fill(model, header, line, this.#alternatives(sentence.alternatives));
+    this.#fill(model, header, line, this.#restored(sentence.restored), this.#alternatives(sentence.alternatives));
     for (const verse of sentence.similar) this.#similar.set(verse.source, this.#similar.get(verse.source) ?? verse);
     this.#showSimilar(sentence.similar.length);
   }
@@ -109,6 +116,13 @@ export class Verse {
       const actions = { Undo: () => pair.translations.set(segment, earlier) };
       notify(`replaced ${segment.text}`, `Your translation of ${segment.ref || "this line"} was replaced.`, { actions });
     }
+  }
+
+  /** Damaged source words that the model mended before it translated them. */
+  #restored(changes) {
+    const word = (text) => inLanguage(element("bdi", {}, text), this.pair.source);
+    const parts = changes.flatMap(([seen, read], index) => [index ? "; " : "Read ", word(seen), " as ", word(read)]);
+    return parts.length && element("p", { className: "hint restored" }, parts);
   }
 
   #alternatives(texts) {
@@ -149,6 +163,6 @@ function confidence(share) {
   const bar = element("span", { className: "bar" });
   bar.style.setProperty("--share", `${percent(share)}%`);
   const title = "Confidence: the chrF, 0 to 100, that the model expects for this draft";
-  const spoken = element("span", { className: "spoken" }, "Confidence ");
-  return element("span", { className: "confidence", title }, spoken, bar, String(percent(share)));
+  const label = element("span", { className: "title" }, "confidence");
+  return element("span", { className: "confidence", title }, label, bar, String(percent(share)));
 }
