@@ -13,7 +13,6 @@ from targman.errors import UserError
 
 if TYPE_CHECKING:
     from targman.experiment.documents import Document, Reading
-    from targman.text.pointing import Pointer
 
 _INPUT = click.Path(exists=True, allow_dash=True, path_type=Path)
 _COUNT = click.IntRange(0, 100)
@@ -80,7 +79,7 @@ def command(
     Text gives one line for each line. CSV, TSV, PDF and SCRIPTORIUM files give a table with their
     refs, and USFM gives USFM with its markers.
     """
-    from targman.experiment.drafting import Details, Drafter
+    from targman.experiment.drafting import Details, Drafter, load_pointer
     from targman.experiment.translator import Translator
     from targman.files import atomic_path
 
@@ -104,7 +103,7 @@ def command(
         terms,
         version,
         split,
-        _pointer(point, translator.target) if point else None,
+        load_pointer(point, translator.target) if point else None,
         with_source,
         "json" if as_json else "csv" if named.suffix.lower() == ".csv" else "tsv",
         restore=not no_restore,
@@ -130,19 +129,3 @@ def _documents(files: tuple[Path, ...], language: str, reading: "Reading") -> It
             raise UserError("--read verses takes a file: name one")
         else:
             yield open_stream(cast(io.BufferedIOBase, sys.stdin.buffer), "standard input", language)
-
-
-def _pointer(path: Path, language: str) -> "Pointer":
-    from targman.experiment.documents import read_segments
-    from targman.text.pointing import Pointer, held_out_accuracy
-
-    lines = [segment.text for segment in read_segments(path, language)]
-    pointer = Pointer(lines)
-    if not pointer.size:
-        raise UserError(f"{path}: has no vowels or dots to learn from; give a pointed text")
-    accuracy, words = held_out_accuracy(lines)
-    if words:
-        progress.note(
-            f"Pointing: {accuracy:.1%} of {words:,} held-out words of {path} exactly right"
-        )
-    return pointer

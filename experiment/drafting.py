@@ -4,10 +4,12 @@ import dataclasses
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from targman import progress
 from targman.errors import UserError
-from targman.experiment.documents import Document, Segment
+from targman.experiment.documents import Document, Segment, read_segments
 from targman.experiment.translator import Split, Translator
 
 if TYPE_CHECKING:
@@ -179,3 +181,19 @@ def pointed(translation: "Translation", pointer: "Pointer") -> "Translation":
             )
         )
     return translation.of(translation.source, sentences)
+
+
+def load_pointer(path: Path, language: str) -> "Pointer":
+    """Learn from a pointed text in any format, and report the accuracy on held-out verses."""
+    from targman.text.pointing import Pointer, held_out_accuracy
+
+    lines = [segment.text for segment in read_segments(path, language)]
+    pointer = Pointer(lines)
+    if not pointer.size:
+        raise UserError(f"{path}: has no vowels or dots to learn from; give a pointed text")
+    accuracy, words = held_out_accuracy(lines)
+    if words:
+        progress.note(
+            f"Pointing: {accuracy:.1%} of {words:,} held-out words of {path} exactly right"
+        )
+    return pointer

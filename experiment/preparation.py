@@ -1,12 +1,9 @@
 """From a corpus to the prepared text that an engine learns from."""
 
-import dataclasses
 import random
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from targman.cores import thread_map
 from targman.corpus.lengths import length_fault
@@ -14,10 +11,10 @@ from targman.corpus.table import Corpus
 from targman.engine import Pairs, TrainingData
 from targman.errors import UserError
 from targman.experiment.recipe import Recipe
-from targman.experiment.steps import SEAL, build_sealed, locked, step_key
-from targman.files import fingerprint, read_json, read_lines, write_lines
+from targman.experiment.sides import prepare_side
+from targman.files import fingerprint
 from targman.text.noise import Damager
-from targman.text.pipeline import Pipeline, TextSettings
+from targman.text.pipeline import Pipeline
 from targman.text.profile import get_profile
 
 
@@ -70,14 +67,6 @@ class Bitext:
         return fingerprint([*self.targets, *map("\t".join, rows)])
 
 
-class Side(NamedTuple):
-    """One language's pipeline, and the training lines as it prepares them."""
-
-    pipeline: Pipeline
-    lines: list[str]
-    seconds: float  # that learning and preparing took, whenever they were done
-
-
 @dataclass(frozen=True)
 class Prepared:
     """The pipelines, the engine's data, and where each of its pairs came from."""
@@ -103,7 +92,7 @@ def prepare(recipe: Recipe, train: Bitext, tune: Bitext, cache: Path) -> Prepare
         (train.source, recipe.source, sources),
         (train.target, recipe.target, [text for _, _, text in cells]),
     ]
-    source, target = thread_map(lambda job: _side(*job, cache), jobs)
+    source, target = thread_map(lambda job: prepare_side(*job, cache), jobs)
     longest, ratio = recipe.max_length or 1 << 30, recipe.max_ratio or float("inf")
     pairs, kept, dropped = Pairs([], [], []), [], []
     for (row, version, text), line in zip(cells, target.lines, strict=True):
@@ -139,24 +128,6 @@ def _damaged(recipe: Recipe, train: Bitext, draw: int | str) -> list[str]:
         return train.sources
     damager = Damager(recipe.noise, train.source, f"{recipe.seed} training {draw}")
     return list(damager.lines(map(get_profile(train.source).normalize, train.sources)))
-
-
-def _side(language: str, settings: TextSettings, lines: Sequence[str], cache: Path) -> Side:
-    """A cached step, which recipes with the same text settings share."""
-
-    def build(folder: Path) -> dict[str, float]:
-        start = time.perf_counter()
-        pipeline = Pipeline.learn(language, settings, lines)
-        pipeline.save(folder / "pipeline.json")
-        write_lines(folder / "train.txt", map(pipeline.prepare, lines))
-        return {"seconds": time.perf_counter() - start}
-
-    key = step_key(language, dataclasses.asdict(settings), fingerprint(lines))
-    folder = cache / f"text-{language}-{key}"
-    with locked(folder):
-        build_sealed(folder, key, build)
-        pipeline = Pipeline.load(folder / "pipeline.json")
-        return Side(pipeline, read_lines(folder / "train.txt"), read_json(folder / SEAL)["seconds"])
 
 
 def _tuning_lines(

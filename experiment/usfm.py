@@ -96,7 +96,7 @@ def translate_usfm(
             if isinstance(part, str):
                 written.append(part)
             elif part.inserts:
-                written += [*_woven(part, aligned[part.text], render), part.tail]
+                written += [*woven(part, aligned[part.text], render), part.tail]
             else:
                 written += [_escaped(texts[part.text]), part.tail]
         return "".join(written)
@@ -163,9 +163,14 @@ def _escaped(text: str) -> str:
     return text.replace("\\", "/")
 
 
-def _woven(stretch: Stretch, sentence: Sentence, render: Callable[[Parts], str]) -> Iterator[str]:
+def woven(
+    stretch: Stretch,
+    sentence: Sentence,
+    render: Callable[[Parts], str],
+    escape: Callable[[str], str] = _escaped,
+) -> Iterator[str]:
     """The translated words with the markup between them, in its order, so that it still nests."""
-    words = list(map(_escaped, sentence.words))
+    words = list(map(escape, sentence.words))
     done = 0
     for insert, place in zip(stretch.inserts, _places(stretch, sentence), strict=True):
         yield from words[done:place]

@@ -8,7 +8,7 @@ import regex
 _LETTER = r"(?s:.)\p{M}{0,4}+"
 _MARKED = regex.compile(r"\p{M}{1,4}")
 _CLOSERS = r"""(?:[\p{Pe}\p{Pf}"']|\s»)*+"""
-_END = regex.compile(rf"(?<!\p{{STerm}})[\p{{STerm}}…]++{_CLOSERS}(?:\s++|(?<=[。！？]))")
+_END = regex.compile(rf"(?<![\p{{STerm}}…])[\p{{STerm}}…]++{_CLOSERS}(?:\s++|(?<=[。！？]))")
 _ABBREVIATION = regex.compile(r"(?r)(?<![\p{L}\p{M}])(?:[A-Z][b-df-hj-np-tv-xz]{0,2}|^\d+)\.$")
 _FIRST_LETTER = regex.compile(r"\p{L}")
 _PAUSE = regex.compile(rf"(?r)[\p{{Terminal_Punctuation}}·⳾—]{_CLOSERS}\s")

@@ -102,6 +102,14 @@ def test_dropout_is_redrawn_each_epoch_from_the_seed(train, toy):
     assert redraw(1) == redraw(1) != redraw(2)
 
 
+def test_a_side_prepared_in_its_own_process_is_the_same(train, toy, monkeypatch):
+    train("--set", "source.segment=bpe")
+    monkeypatch.setattr("targman.experiment.sides._OWN_PROCESS_FROM", 0)
+    monkeypatch.setattr("targman.experiment.sides._write", None)
+    train("--set", "source.segment=bpe", "-o", "other")
+    assert toy.trained_on[0].train == toy.trained_on[1].train
+
+
 def test_an_imported_checkpoint_translates_without_a_memory(cli, here):
     result = cli(
         "model", "import", "org/net", "--recipe=toy.toml", "--src=en", "--tgt=fr", "-omodel"
