@@ -73,7 +73,7 @@ install-checks: install-dev install-nmt
 test: install-dev ## Run the quick tests
 	cd "$(ROOT)" && "$(abspath $(VENV))/bin/pytest" -m "not heavy" $(ARGS)
 
-test-all: install-checks install-comet kenlm fairseq ## Run every test, the heavy ones too
+test-all: install-checks install-metric-peers kenlm fairseq ## Run every test, the heavy ones too
 	cd "$(ROOT)" && "$(abspath $(VENV))/bin/pytest" $(ARGS)
 
 lint: install-dev ## Check style and types
@@ -123,6 +123,6 @@ syriac: ## Run the Syriac paper's study
 coptic syriac: $(NEURAL_TOOLS)
 	$(TARGMAN) grid $@ $(OPTIONS)
 
-bench: install-checks ## Rerun the measurements in the docs; BENCH=NAME picks one
+bench: install-checks install-metric-peers fairseq ## Rerun the measurements in the docs; BENCH=NAME picks one
 	@for script in $(if $(BENCH),"$(ROOT)bench/$(BENCH).py",$$(grep -l __main__ "$(ROOT)"bench/*.py)); \
 	do echo "## $$script" && $(PYTHON) "$$script" $(ARGS) || exit; done

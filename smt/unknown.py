@@ -41,13 +41,14 @@ class Guesser:
         self._target_letters = frozenset("".join(target_words).lower())
 
     def is_unknown(self, token: str) -> bool:
-        """Whether a token is a word that needs a guess."""
-        return token not in self._known and token[0].isalpha()
+        """Whether the table cannot translate a token by itself."""
+        return token not in self._known
 
     def relative(self, word: str) -> str | None:
         """The known word that differs least from `word`, in case or in its ending alone."""
         folded = word.lower()
-        if folded in self._by_folded or word != folded:  # a name is no form of a similar name
+        # A name or a number is no form of a similar one.
+        if folded in self._by_folded or word != folded or not word[0].isalpha():
             return self._by_folded.get(folded)
         for shared in range(len(word), max(len(word) - _LONGEST_ENDING, _SHORTEST_SHARED) - 1, -1):
             start = word[:shared]
@@ -59,7 +60,12 @@ class Guesser:
         return None
 
     def spellings(self, word: str) -> list[str]:
-        """The word in the target's letters, likeliest first. One already in them is kept."""
+        """The word in the target's letters, likeliest first.
+
+        A word already in them is kept, and punctuation that the target never has is left out.
+        """
+        if unicodedata.category(word[0])[0] == "P" and word[0] not in self._target_letters:
+            return [""]
         letters = {letter for letter in word.lower() if letter.isalpha()}
         if self._speller is None or letters <= self._target_letters or len(word) > _LONGEST_NAME:
             return [word]

@@ -65,7 +65,10 @@ def toy_pairs(count, seed):
     pairs = []
     for _ in range(count):
         subject, thing, verb = noun_phrase(), noun_phrase(), rng.randrange(10)
-        pairs.append((f"{subject[0]} v{verb} {thing[0]} .", f"V{verb} {subject[1]} to {thing[1]}"))
+        source, target = f"{subject[0]} v{verb}", f"V{verb} {subject[1]}"
+        if rng.random() < 0.7:
+            source, target = f"{source} {thing[0]}", f"{target} {thing[1]}"
+        pairs.append((f"{source} .", f"{target} !") if rng.random() < 0.5 else (source, target))
     return pairs
 
 

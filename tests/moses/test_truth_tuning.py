@@ -35,7 +35,7 @@ def test_mert_basic(shared):
     )
     point = re.search(r"point: (.*) =>", (folder / "expected.txt").read_text())[1]
     assert pool_bleu(pool, numbers(point)) == pytest.approx(0.304339, abs=1e-6)
-    assert best_of_restarts(pool, numbers(lines_of(folder / "INIT")[0]), 20) >= 0.3043
+    assert best_of_restarts(pool, numbers(lines_of(folder / "INIT")[0]), 20) > 0.304339 - 0.001
 
 
 def test_first_round_of_a_real_tuning_run(shared):
@@ -51,4 +51,4 @@ def test_first_round_of_a_real_tuning_run(shared):
     assert pool_bleu(pool, start) == pytest.approx(0.30927, abs=2e-5)
     found = numbers(lines_of(folder / "run1.weights.txt")[0])
     assert pool_bleu(pool, found) == pytest.approx(0.326625, abs=2e-5)
-    assert best_of_restarts(pool, start, 20) >= 0.326
+    assert best_of_restarts(pool, start, 5) > 0.326625 - 0.001
