@@ -85,7 +85,8 @@ class Restorer:
     ) -> "Restorer":
         """Learn from raw lines. Clean `held_out` lines show how readily it may cry damage."""
         pieces = [p for line in lines for p in regex.split(f"[{_PLACES}]+", _seen(line, language))]
-        alphabet = tuple(character for character, _ in Counter("".join(pieces)).most_common())
+        counts = Counter("".join([*pieces, *table.values()]))  # a look-alike may be seen only later
+        alphabet = tuple(character for character, _ in counts.most_common())
         numbers = {character: number for number, character in enumerate(alphabet)}
         text = ragged([[numbers[character] for character in piece] for piece in pieces])
         model, (opening,) = compile_models([estimate(text, ORDER, PRUNED_FROM)])

@@ -52,22 +52,6 @@ class SlurmExecutor:
         if self._found is None:
             raise UserError("Slurm does not answer: see what squeue says, or use --executor local")
 
-    def parameters(self, task: Task) -> dict[str, Any]:
-        """What submitit is to ask for."""
-        wanted = self._resources
-        threads = f"export TARGMAN_THREADS={wanted.cpus} OMP_NUM_THREADS={wanted.cpus} PYTHONUTF8=1"
-        return {
-            "job_name": _name(task),
-            "time": wanted.minutes,
-            "cpus_per_task": wanted.cpus,
-            "mem": f"{wanted.memory_gb}G",
-            "gres": f"gpu:{wanted.gpus}" if wanted.gpus and task.is_neural else None,
-            "stderr_to_stdout": True,
-            "setup": [threads],
-            "srun_args": [f"--cpus-per-task={wanted.cpus}"],  # srun does not always inherit it
-            "additional_parameters": {"requeue": True} | self._options,
-        }
-
     def start(self, task: Task) -> bool:
         """Submit the task, unless it is in the queue already."""
         import submitit
@@ -78,7 +62,7 @@ class SlurmExecutor:
             self._found.remove(_name(task))
         else:
             executor = submitit.SlurmExecutor(task.path.parent / "slurm", _MOST_TIMEOUTS)
-            executor.update_parameters(**self.parameters(task))
+            executor.update_parameters(**job_parameters(task, self._resources, self._options))
             try:
                 job = executor.submit(_Submission(task.path))
             except submitit.core.utils.FailedJobError as error:
@@ -108,6 +92,22 @@ class SlurmExecutor:
         while self._running:
             name = _name(self._running.pop())
             subprocess.run(["scancel", f"--user={os.getuid()}", f"--name={name}"], check=False)
+
+
+def job_parameters(task: Task, wanted: Resources, options: Mapping[str, str]) -> dict[str, Any]:
+    """What submitit is to ask for."""
+    threads = f"export TARGMAN_THREADS={wanted.cpus} OMP_NUM_THREADS={wanted.cpus} PYTHONUTF8=1"
+    return {
+        "job_name": _name(task),
+        "time": wanted.minutes,
+        "cpus_per_task": wanted.cpus,
+        "mem": f"{wanted.memory_gb}G",
+        "gres": f"gpu:{wanted.gpus}" if wanted.gpus and task.is_neural else None,
+        "stderr_to_stdout": True,
+        "setup": [threads],
+        "srun_args": [f"--cpus-per-task={wanted.cpus}"],  # srun does not always inherit it
+        "additional_parameters": {"requeue": True, **options},
+    }
 
 
 def _name(task: Task) -> str:
