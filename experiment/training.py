@@ -220,6 +220,8 @@ class Job:
         for row, source, target, _ in zip(prepared.rows, *prepared.data.train, strict=True):
             sources[row] = source
             targets.setdefault(row, []).append(target)
+        if self.recipe.noise.rate:  # similar verses are found by their sound text
+            sources = {row: prepared.source.prepare(self.train.sources[row]) for row in sources}
         if sources:
             rows = [self.train.row(row) for row in sources]
             save_memory(

@@ -72,7 +72,7 @@ def records(name="study"):
 
 
 def with_versions():
-    header, *rows = (line.split("\t") for line in toy_corpus.corpus_text().splitlines())
+    _, *rows = (line.split("\t") for line in toy_corpus.corpus_text().splitlines())
     lines = [
         "\t".join([*row, row[2].replace("roi", "sire").replace("eau", "onde")]) for row in rows
     ]
