@@ -19,7 +19,7 @@ class Settings:
     table_limit: int = bounded(20, 1, 1000)
     stack: int = bounded(40, 1, 10_000)
     tuner: Literal["mert", "mira", "risk", "none"] = "mert"
-    tuning_rounds: int = bounded(8, 1, 100)
+    tuning_rounds: int = bounded(6, 1, 100)
     n_best: int = bounded(100, 1, 1000)
 
     # Beyond Moses.
