@@ -1,5 +1,6 @@
 """`targman serve`."""
 
+import signal
 from contextlib import suppress
 from pathlib import Path
 
@@ -62,5 +63,7 @@ def command(
         click.echo(server.address(listener))
         if open_page:
             click.launch(server.address(listener))
+        # Exit normally on SIGTERM too, so that unpacked models are cleared away.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
             server.create_server(shelf, access).run([listener])

@@ -13,6 +13,7 @@ from targman.web.models import Model, Options, Shelf
 _SAMPLE_CHARACTERS = 200
 _LETTER = regex.compile(r"\p{L}")
 _UNKNOWN_WORD = 0.4  # what a word counts for if its script is right but no model has seen it
+_UNREAD = 0.5  # the share of known words assumed for a language that is only a target
 
 
 class Detection(TypedDict):
@@ -31,7 +32,7 @@ async def detect(
     for language in candidates:
         share = _script_share(sample, language)
         reader = next((model for model in shelf.models if model.source == language), None)
-        known = await _known_share(client, reader, sample) if reader and share else 0.0
+        known = await _known_share(client, reader, sample) if reader and share else _UNREAD
         confidence = round(100 * share * (_UNKNOWN_WORD + (1 - _UNKNOWN_WORD) * known), 0)
         guesses.append(Detection(confidence=confidence, language=language.code))
     return sorted(guesses, key=lambda guess: -guess["confidence"])

@@ -6,6 +6,7 @@ from itertools import chain, islice
 from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 
 from targman.errors import UserError
@@ -97,7 +98,7 @@ async def _markup(
     lines = list(dict.fromkeys(line for document in documents for line in document.lines))
     results = await model.explain(request, lines, options._replace(alternatives=0))
     sentences = {line: result.whole() for line, result in zip(lines, results, strict=True)}
-    return [document.render(sentences) for document in documents]
+    return await run_in_threadpool(lambda: [one.render(sentences) for one in documents])
 
 
 @router.post("/detect")

@@ -13,7 +13,8 @@ from targman.files import fingerprint
 from targman.text.profile import tidy
 from targman.web import limits
 
-_LEADING_REF = re.compile(r"\s*+((.{2,30}?) \d{1,3}:\d{1,3}(?:[-–]\d{1,3})?[a-z]?)\s++(.+)")
+_LEADING_REF = re.compile(r"\s*+((.{2,30}?)\s\d{1,3}:\d{1,3}(?:[-–]\d{1,3})?[a-z]?)\s++(.+)")
+_REF_CELL = re.compile(r"([^\t]{0,40}\d[a-z]?)\t\s*+(.+)")  # two columns, pasted without a header
 _UNSAFE_IN_A_NAME = re.compile(r"[^\w .()-]")
 
 
@@ -38,10 +39,12 @@ def read_document(data: bytes, name: str, language: str) -> list[Segment]:
 
 def _with_ref(segment: Segment) -> Segment:
     """A plain line may start with its ref, as in `Ruth 1:16 Where you go`."""
-    match = None if segment.ref else _LEADING_REF.fullmatch(segment.text)
-    if match and find_book(match[2]):
-        return Segment(match[1], match[3].strip())
-    return Segment(segment.ref, segment.text.strip())
+    ref, text = segment
+    if not ref and (match := _REF_CELL.fullmatch(text)):
+        ref, text = match.groups()
+    elif not ref and (match := _LEADING_REF.fullmatch(text)) and find_book(match[2]):
+        ref, text = match[1], match[3]
+    return Segment(tidy(ref), text.strip())
 
 
 def export_rows(rows: Sequence[Sequence[str]], source: str, target: str, suffix: str) -> bytes:

@@ -73,6 +73,12 @@ def test_detect(client, text, language):
     assert client.post("/detect", data={"q": text}).json()[0]["language"] == language
 
 
+def test_a_language_that_is_only_a_target_is_told_from_a_source(serving, folders):
+    with serving(Shelf.load([folders["phrases"], folders["coptic"]])) as client:
+        guesses = [client.post("/detect", data={"q": q}).json()[0] for q in ("king", "le roi")]
+    assert [guess["language"] for guess in guesses] == ["en", "fr"]
+
+
 def test_languages_and_settings(client):
     assert client.get("/languages").json() == [
         {"code": "en", "name": "English", "targets": ["syr"]},

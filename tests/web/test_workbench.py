@@ -59,7 +59,7 @@ def test_written_words_lose_nothing(text):
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("Text", "RUT 1:1 King bread\n\nRUT 1:2\tSea\n"),
+        ("Text", "RUT\xa01:1\xa0King bread\n\nRUT 1:2\tSea\n"),
         ("a.csv", "\ufeffRef;Text\r\nRUT 1:1;King bread\r\nRUT 1:2;Sea\r\n"),
         ("../../a.usfm", "\\id RUT\n\\c 1\n\\v 1 King bread\n\\v 2 Sea\n"),
     ],
@@ -71,8 +71,11 @@ def test_documents_keep_their_refs(client, name, text):
     ]
 
 
-def test_a_time_of_day_is_not_a_ref(client):
-    assert read(client, "Text", "At 3:15 he came") == [{"ref": "", "text": "At 3:15 he came"}]
+def test_a_ref_needs_a_book_or_a_tab(client):
+    assert read(client, "Text", "At 3:15 he came\nHomily 2.4\tHe left") == [
+        {"ref": "", "text": "At 3:15 he came"},
+        {"ref": "Homily 2.4", "text": "He left"},
+    ]
 
 
 @pytest.mark.parametrize(
@@ -118,6 +121,16 @@ def test_an_export_feeds_the_next_training(client, cli, folders, tmp_path, suffi
     result = cli("corpus", "build", f"en={mine}", f"syr={mine}", "-o", tmp_path / "corpus.tsv")
     assert result.exit_code == 0, result.output
     assert set(read_corpus(tmp_path / "corpus.tsv").rows()) == set(read_corpus(mine).rows())
+
+
+def test_an_export_corrects_and_extends_a_larger_corpus(client, cli, folders, tmp_path):
+    large, out = folders["phrases"].with_name("corpus.tsv"), tmp_path / "larger.tsv"
+    rows = [["GEN 1:2", "King oil", "ܡܠܟܐ ܡܫܚܐ"], ["", "Sea gold", "ܝܡܐ ܕܗܒܐ"]]
+    mine = export(client, rows, tmp_path / "mine.tsv")
+    texts = [f"{language}={path}" for language in ("en", "syr") for path in (mine, large)]
+    assert cli("corpus", "build", *texts, "-o", out).exit_code == 0
+    assert set(read_corpus(mine).rows()) <= set(read_corpus(out).rows())
+    assert len(read_corpus(out)) > 390
 
 
 @pytest.mark.parametrize("fields", [{"rows": []}, {"rows": [["a", "b"]]}, {"format": "../x"}])
@@ -168,3 +181,4 @@ def test_libretranslatepy_gets_what_the_command_line_gives(cli, tmp_path, unavai
             assert api.detect(printed[0])[0]["language"] == target
         finally:
             process.terminate()
+    assert process.returncode == 0

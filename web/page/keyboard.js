@@ -59,8 +59,8 @@ function draw(language) {
     });
     return element("div", { className: "keys", role: "group", "aria-label": name }, buttons);
   });
-  const space = key("space", "space", (target) => typeInto(target, " "), "key wide");
-  groups[0].append(space, key("delete", "backspace", backspace, "key wide"));
+  const space = key("space", "space", (target) => typeInto(target, " "), "key named wide");
+  groups[0].append(space, key("del", "backspace", backspace, "key named"));
   panel.replaceChildren(...groups);
   panel.dir = language.direction;
   panel.setAttribute("aria-label", `${language.name} keyboard`);

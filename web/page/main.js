@@ -211,7 +211,10 @@ function connectSettings() {
 function connectTranslations() {
   byId("show-text").onclick = () => showView("text");
   byId("show-mine").onclick = () => showView("mine");
-  byId("show-export").onclick = () => byId("export").showModal();
+  byId("show-export").onclick = () => {
+    byId("export").querySelector("form").scope.value = pair.translations.count ? "mine" : "text";
+    byId("export").showModal();
+  };
   byId("export").onsubmit = ({ submitter }) => submitter.value && saveExport(submitter.value);
   for (const { translations } of pairs.values()) {
     translations.addEventListener("change", () => sheet.refresh());

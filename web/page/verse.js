@@ -5,6 +5,8 @@ import { button, element, hasTouchScreen, inLanguage, typeInto } from "./dom.js"
 import { Links } from "./links.js";
 import { notify } from "./notices.js";
 
+const NEARLY_THE_SAME = 0.7;
+
 const percent = (share) => Math.round(100 * share);
 
 export class Verse {
@@ -81,7 +83,7 @@ export class Verse {
       this.#use(sentence.text);
     });
     const header = [confidence(sentence.confidence), this.#useButton(sentence.text, `the draft by ${model.name}`)];
-    this.#fill(model, header, line, this.#restored(sentence.restored), this.#alternatives(sentence.alternatives));
+    this.#fill(model, header, line, this.#restored(sentence.restored), this.#alternatives(sentence));
     for (const verse of sentence.similar) this.#similar.set(verse.source, this.#similar.get(verse.source) ?? verse);
     this.#showSimilar(sentence.similar.length);
   }
@@ -125,27 +127,28 @@ export class Verse {
     return parts.length && element("p", { className: "hint restored" }, parts);
   }
 
-  #alternatives(texts) {
-    const items = texts.map((text, index) =>
-      element("li", {}, inLanguage(element("span", {}, text), this.pair.target), this.#useButton(text, `reading ${index + 2}`)),
-    );
+  #alternatives({ text: best, alternatives }) {
+    const drafted = wordsOf(best);
+    const items = alternatives.map((text, index) => {
+      const line = element("span", {}, marked(text, (word) => !drafted.has(word)));
+      return element("li", {}, inLanguage(line, this.pair.target), this.#useButton(text, `reading ${index + 2}`));
+    });
     return items.length && element("details", {}, element("summary", {}, "Other readings"), element("ul", {}, items));
   }
 
   #showSimilar(count) {
     if (!count) return;
-    const ours = new Set(pieces(this.segment.text).map(plain));
+    const ours = wordsOf(this.segment.text);
     const [closest, ...others] = [...this.#similar.values()]
       .sort((a, b) => b.similarity - a.similarity)
       .slice(0, count)
       .map((verse) => {
-        const source = pieces(verse.source).map((piece) =>
-          plain(piece) && ours.has(plain(piece)) ? element("mark", {}, piece) : piece,
-        );
+        const source = marked(verse.source, (word) => ours.has(word));
+        const use = verse.similarity >= NEARLY_THE_SAME && this.#useButton(verse.target, `the translation of ${verse.ref}`);
         return element(
           "div",
           { className: "match" },
-          element("p", { className: "hint" }, element("bdi", {}, verse.ref), ` · ${percent(verse.similarity)}% alike`),
+          element("p", { className: "hint" }, element("bdi", {}, verse.ref), ` · ${percent(verse.similarity)}% alike `, use),
           inLanguage(element("p", {}, source), this.pair.source),
           inLanguage(element("p", {}, verse.target), this.pair.target),
         );
@@ -157,6 +160,12 @@ export class Verse {
 
 const pieces = (text) => text.split(/([\p{L}\p{M}]+)/u);
 const plain = (word) => word.toLowerCase().replace(/\P{L}/gu, "");
+const wordsOf = (text) => new Set(pieces(text).map(plain));
+
+/** The text, with the words that pass a test marked. Case and vowel points do not count. */
+function marked(text, test) {
+  return pieces(text).map((piece) => (plain(piece) && test(plain(piece)) ? element("mark", {}, piece) : piece));
+}
 
 function confidence(share) {
   if (share === null) return null;
