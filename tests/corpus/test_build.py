@@ -131,7 +131,7 @@ def test_the_review_page_saves_corrections(build, tmp_path, unavailable):
 def test_crampon_and_the_psalms_come_right_with_no_numbering_table(shared):
     sources = shared / "sources"
     coptic = read_verses(sources / "CopSahidica.zip", "cop", "MAT,MRK,LUK,ACT")
-    coptic += read_verses(sources / "sahidic-ot.tsv", "cop", "PSA")
+    coptic = clean(coptic + read_verses(sources / "sahidic-ot.tsv", "cop", "PSA"), "cop", [])
     french = read_verses(sources / "FreCrampon.zip", "fr", "MAT,MRK,LUK,ACT,PSA")
     links = align(prepare(coptic, "cop"), prepare(french, "fr"), schemes=())
     kept = [link.pair for link in links if link.kept]
