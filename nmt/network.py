@@ -23,7 +23,7 @@ class Network(nn.Module):
         raise NotImplementedError
 
     def specification(self) -> Any:
-        """The current weights as a CTranslate2 `TransformerSpec`."""
+        """A copy of the weights as a CTranslate2 `TransformerSpec`, which quantises in place."""
         raise NotImplementedError
 
     def save_checkpoint(self, folder: Path) -> None:

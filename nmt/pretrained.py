@@ -116,9 +116,8 @@ class Pretrained(Network):
     @torch.no_grad()
     def _plain_model(self) -> Any:
         """A copy on the CPU, with the row changes and any LoRA merged into its weights."""
-        merging = self._lora or self.row_changes is not None
         copies: dict[int, Any] = {
-            id(weight): nn.Parameter(weight.to("cpu", copy=merging), requires_grad=False)
+            id(weight): nn.Parameter(weight.to("cpu", copy=True), requires_grad=False)
             for weight in self.model.parameters()
         }
         model = copy.deepcopy(self.model, copies).cpu()

@@ -8,12 +8,14 @@ import dataclasses
 import datetime
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import torch
@@ -52,7 +54,16 @@ def team(
         if not all(follower.stdout and follower.stdout.readline() for follower in followers):
             raise UserError("a training process did not start; its message is above")
         stack.enter_context(_group(0, hardware, meeting))
-        yield Learner(network, settings, hardware), _send
+        try:
+            yield Learner(network, settings, hardware), _send
+        except RuntimeError as error:
+            time.sleep(1)  # a dying process closes its connections before it ends
+            if any(follower.poll() for follower in followers):
+                raise UserError(
+                    "a training process died, perhaps for lack of memory; run the command again "
+                    "to resume, or set processes = 1 in the recipe"
+                ) from error
+            raise
         _send(None)
 
 
@@ -103,6 +114,7 @@ def _exit_with_leader() -> None:
 
 
 def _follow(rank: int, job: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the leader decides when to stop
     threading.Thread(target=_exit_with_leader, daemon=True).start()
     work, meeting, table, machine, seed = json.loads(job)
     settings, hardware = from_table(Settings, table, "settings"), Hardware(*machine)
@@ -113,7 +125,8 @@ def _follow(rank: int, job: str) -> None:
         learner.resume(Path(work) / STATE)
         while True:
             received: list[Update | None] = [None]
-            distributed.broadcast_object_list(received)
+            with suppress(RuntimeError):  # the leader has gone, and says why itself
+                distributed.broadcast_object_list(received)
             if received[0] is None:
                 return
             learner.step(received[0])

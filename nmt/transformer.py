@@ -237,7 +237,7 @@ class Transformer(Network):
 
 
 def _array(weight: Any) -> Any:
-    return weight.detach().cpu().numpy()
+    return weight.detach().cpu().numpy().copy()
 
 
 def _copy_norm(spec: Any, norm: Any) -> None:

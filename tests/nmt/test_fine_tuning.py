@@ -206,11 +206,14 @@ def test_a_folder_without_a_checkpoint_is_named(train_model, tmp_path):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_a_finished_checkpoint_is_imported_as_it_is(family, tuned, train_model):
-    settings = replace(QUICK, base=str(tuned(family) / "checkpoint"), updates=0)
+def test_a_finished_checkpoint_is_imported_as_it_is_in_int8(family, tuned, train_model):
+    base = tuned(family) / "checkpoint"
+    settings = replace(QUICK, base=str(base), updates=0, quantization="int8")
     folder, _ = train_model(NO_DATA, settings)
     sources = toy_data().tune_sources
-    assert translate(folder, sources) == translate(tuned(family), sources)
+    assert translate(folder, sources, settings) == translate(tuned(family), sources)
+    kept = folder / "checkpoint/model.safetensors"
+    assert kept.read_bytes() == (base / "model.safetensors").read_bytes()
 
 
 @pytest.mark.parametrize(

@@ -206,6 +206,17 @@ def test_two_processes_learn_what_one_does(train_model):
     torch.testing.assert_close(*states, atol=2e-3, rtol=0)
 
 
+def test_validating_an_int8_export_leaves_the_training_alone(train_model):
+    import torch
+
+    states = []
+    for changes in {"validations": 1}, {"validations": 3, "quantization": "int8"}:
+        folder, _ = train_model(toy_data(), replace(TINY, updates=90, **changes))
+        states.append(torch.load(folder.parent / "work/state.pt")["weights"])
+    torch.testing.assert_close(*states, atol=0, rtol=0)
+    assert best(engine.load(folder, Settings()), "king").text == WORDS["king"]
+
+
 def test_gradient_checkpointing_changes_nothing(train_model):
     settings = replace(TINY, updates=30, validations=1)
     plain, _ = train_model(toy_data(), settings)
