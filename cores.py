@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from targman.errors import UserError
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+# Threads are kept between calls: new ones allocate new buffers, and a server's memory creeps up.
+_idle_pools: dict[tuple[int, int], list[Any]] = {}
 
 
 def thread_count() -> int:
@@ -28,5 +31,15 @@ def thread_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         return [function(item) for item in items]
     from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(function, items))
+    idle = _idle_pools.setdefault((os.getpid(), thread_count()), [])
+    try:
+        pool = idle.pop()
+    except IndexError:  # the first call, or one beside or inside another
+        pool = ThreadPoolExecutor(thread_count())
+    try:
+        results = list(pool.map(function, items))
+    except BaseException:
+        pool.shutdown(cancel_futures=True)
+        raise
+    idle.append(pool)
+    return results
