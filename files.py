@@ -65,6 +65,16 @@ def read_json(path: Path) -> Any:
         raise UserError(f"{path}, line {error.lineno}: damaged JSON ({error.msg})") from None
 
 
+def read_toml(path: Path) -> dict[str, Any]:
+    """The table in a TOML file."""
+    import tomllib
+
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{path}: not valid TOML: {error}") from None
+
+
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """A scratch name to write a file or folder at. It becomes `path` if the block succeeds.

@@ -9,7 +9,7 @@ from typing import Any
 
 from targman.errors import UserError
 from targman.experiment.engines import ENGINES, engine_entry, get_engine
-from targman.files import fingerprint, read_text
+from targman.files import fingerprint, read_toml
 from targman.settings import bounded, from_table
 from targman.text.noise import Noise
 from targman.text.pipeline import TextSettings
@@ -89,7 +89,7 @@ def load_recipe(
     for override in overrides:
         table = _merged(table, _parse_override(override))
         _check(table, f"--set {override}")
-    table["settings"] = _fill_placeholders(table.get("settings", {}), *pair)
+    table["settings"] = fill_placeholders(table.get("settings", {}), *pair)
     recipe = _check(table | {"name": table.get("name", label)}, str(name))
     from_table(get_engine(recipe.engine).Settings, recipe.settings, f"{name}: settings")
     return recipe
@@ -107,14 +107,9 @@ def _locate(name: str, folder: Path) -> Path:
 
 def _read(path: Path, pair: tuple[str, str], children: tuple[Path, ...]) -> Table:
     """A file's keys for this pair, on top of those of the recipe that it extends."""
-    import tomllib
-
     if path.resolve() in children:
         raise UserError(f"{path}: extends itself; remove one `extends`")
-    try:
-        table = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{path}: not valid TOML: {error}") from None
+    table = read_toml(path)
     inherited: Table = {}
     if "extends" in table:
         parent = _locate(str(table.pop("extends")), path.parent)
@@ -193,9 +188,10 @@ def _parse_override(override: str) -> Table:
     return table
 
 
-def _fill_placeholders(value: Any, source: str, target: str) -> Any:
+def fill_placeholders(value: Any, source: str, target: str) -> Any:
+    """Put the pair's codes and names for `{source}`, `{target_name}` and the like."""
     if isinstance(value, dict):
-        return {key: _fill_placeholders(item, source, target) for key, item in value.items()}
+        return {key: fill_placeholders(item, source, target) for key, item in value.items()}
     if isinstance(value, str):
         for side, code in (("source", source), ("target", target)):
             value = value.replace(f"{{{side}}}", code)

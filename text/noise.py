@@ -8,7 +8,7 @@ from pathlib import Path
 import regex
 
 from targman.errors import UserError
-from targman.files import read_text
+from targman.files import read_toml
 from targman.settings import bounded
 from targman.text.profile import get_profile
 
@@ -76,8 +76,6 @@ def built_in_tables() -> list[str]:
 
 def look_alikes(name: str, language: str) -> dict[str, str]:
     """A built-in table or a file. With no name it is the language's own, which may be empty."""
-    import tomllib
-
     wanted = name or get_profile(language).code
     path = TABLES / f"{wanted}.toml" if wanted in built_in_tables() else Path(name)
     if not path.is_file():
@@ -87,9 +85,9 @@ def look_alikes(name: str, language: str) -> dict[str, str]:
         raise UserError(f"{name}: no such look-alike table; give a TOML file or one of {known}")
     example = 'write a line such as "c" = "eo" for each letter'
     try:
-        table = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{path}: not valid TOML: {error}; {example}") from None
+        table = read_toml(path)
+    except UserError as error:
+        raise UserError(f"{error}; {example}") from None
     found = {}
     for letter, value in table.items():
         parts = value if isinstance(value, list) else [value]

@@ -54,7 +54,7 @@ def find(question: Question, rows: Sequence[Row], scores: Callable[[Cell], Score
 def _lines(question: Question, row: Row, scores: Callable[[Cell], Scores]) -> Iterator[_Line]:
     for cell in row.cells:
         found, rate = scores(cell), cell.noise.rate
-        signatures = next((entry["signatures"] for entry in found.values()), {})
+        signatures: dict[str, str] = next((entry["signatures"] for entry in found.values()), {})
         for version in sorted(signatures) if question.by_version else [""]:
             condition = version.capitalize() if question.by_version else f"{rate:.0%}"
             test = signatures.get(version, "").rpartition("test:")[2][:8]

@@ -14,7 +14,7 @@ from targman.eval.catalogue import NAMES
 from targman.experiment.engines import engine_entry, get_engine
 from targman.experiment.grid.cells import Cell, Model, TestSet, Workspace
 from targman.experiment.grid.study import EACH, SAMPLE, Leg, Question, Study, System
-from targman.experiment.recipe import Recipe, load_recipe
+from targman.experiment.recipe import Recipe, fill_placeholders, load_recipe
 from targman.experiment.runs import pair_languages
 from targman.experiment.sample import sample_material
 from targman.experiment.steps import step_key
@@ -78,7 +78,10 @@ def make_plan(study: Study, choices: Choices, workspace: Workspace) -> Plan:
     name += f"-{choices.engine}" if choices.engine else ""
     metrics = choices.metrics or study.metrics
     own_terms = pair == study.pair and not choices.engine  # which a paper's figures are for
-    study = dataclasses.replace(study, name=name, pair=pair, corpus=corpus, metrics=metrics)
+    title = fill_placeholders(study.title, *pair_languages(pair))
+    study = dataclasses.replace(
+        study, name=name, title=title, pair=pair, corpus=corpus, metrics=metrics
+    )
     _check_names(study, choices)
     planner = _Planner(study, choices, workspace, own_terms)
     plan = Plan(study, tuple(tuple(planner.rows(table)) for table in study.tables))
@@ -123,8 +126,7 @@ class _Planner:
                 yield Row(system, left_out=str(reason))
 
     def _filled(self, text: str) -> str:
-        source, target = pair_languages(self.study.pair)
-        return text.replace("{source}", source).replace("{target}", target)
+        return str(fill_placeholders(text, *pair_languages(self.study.pair)))
 
     def _variants(self, system: System) -> list[tuple[str, dict[str, Any]]]:
         """Each variant's label, and its change to the recipe."""
@@ -153,6 +155,7 @@ class _Planner:
             raise _UnsuitedError(f"it needs a test file of yours: --test {system.test}=FILE")
         pair = self._filled(system.pair)
         source, target = pair_languages(pair)
+        models: tuple[Model, ...]
         if system.then:
             models = (
                 self._model(system, f"{source}-{system.via}", change),

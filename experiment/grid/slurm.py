@@ -15,7 +15,7 @@ from targman.experiment.grid.study import Resources
 from targman.experiment.grid.tasks import Task, perform
 
 _MOST_TIMEOUTS = 50  # times that one job may run out of time and go back into the queue
-_POLL_SECONDS = 1, 30  # the first pause between looks at the queue, and the longest
+_POLL_SECONDS = 1.0, 30.0  # the first pause between looks at the queue, and the longest
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,8 @@ class SlurmExecutor:
             try:
                 job = executor.submit(_Submission(task.path))
             except submitit.core.utils.FailedJobError as error:
+                if self._running:  # perhaps a limit on queued jobs, which their end will lift
+                    return False
                 raise UserError(
                     f"Slurm refused to {task.label}: {' '.join(str(error).split())}; change the "
                     "study's [resources], or give --resource or --slurm"

@@ -7,7 +7,7 @@ from typing import Any
 
 from targman.errors import UserError
 from targman.experiment.recipe import built_in_recipes
-from targman.files import read_text
+from targman.files import read_toml
 from targman.settings import bounded, from_table
 
 BUILT_IN = Path(__file__).parents[1] / "studies"
@@ -103,14 +103,9 @@ def _locate(name: str, folder: Path) -> Path:
 
 
 def _read(path: Path, small: bool, parents: tuple[Path, ...]) -> Study:
-    import tomllib
-
     if path.resolve() in parents:
         raise UserError(f"{path}: includes itself; remove one `include`")
-    try:
-        table = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{path}: not valid TOML: {error}") from None
+    table = read_toml(path)
     preset, names = table.pop("small", None), table.pop("include", [])
     if not isinstance(names, list) or not isinstance(preset, dict | None):
         raise UserError(f'{path}: write include = ["name", ...], and [small] as a table')
