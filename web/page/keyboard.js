@@ -54,7 +54,7 @@ function draw(language) {
   shown = language;
   const groups = Object.entries(language.keyboard.groups).map(([name, keys]) => {
     const buttons = keys.map(({ text, label, name, latin }) => {
-      const face = [inLanguage(element("span", {}, label), language), latin && element("small", {}, latin)];
+      const face = [inLanguage(element("span", {}, label), language), latin && element("small", { dir: "ltr" }, latin)];
       return key(face, name, (target) => typeInto(target, text));
     });
     return element("div", { className: "keys", role: "group", "aria-label": name }, buttons);
