@@ -287,3 +287,15 @@ def test_empty_output_at_the_first_validation_stops_the_run(text, tmp_path):
     entry = json.dumps({f"valid_{name}": value for name, value in figures.items()})
     with pytest.raises(UserError, match="empty lines: it writes the unknown token"):
         training.stages()[-1].watch(f"2027-01-01 | INFO | valid | {entry}")
+
+
+def test_checkpoints_that_a_kill_left_uncopied_are_restored(tmp_path):
+    from targman.nmt.fairseq.stages import _mend_checkpoints
+
+    assert not _mend_checkpoints(tmp_path)
+    with zipfile.ZipFile(tmp_path / "checkpoint_1_10.pt", "w") as archive:
+        archive.writestr("data", "ten")
+    (tmp_path / "checkpoint_last.pt").write_bytes(b"PK")
+    assert _mend_checkpoints(tmp_path)
+    contents = [path.read_bytes() for path in tmp_path.iterdir()]
+    assert len(contents) == 3 and len(set(contents)) == 1
