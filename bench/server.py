@@ -40,7 +40,9 @@ class Server(NamedTuple):
         return json.loads(response.read()).get("translatedText", response.status)
 
     def megabytes(self) -> float:
-        return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(self.pid)])) / 1024
+        """Its own memory. Pages of the mapped model belong to the system's file cache."""
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(status.partition("RssAnon:")[2].split()[0]) / 1024
 
 
 @contextmanager

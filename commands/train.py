@@ -75,11 +75,11 @@ def command(
     from targman.experiment.destination import dry_commands, train_model
     from targman.experiment.model import record_scores
     from targman.experiment.preparation import Bitext
-    from targman.experiment.recipe import DEFAULT_RECIPE, load_recipe
+    from targman.experiment.recipe import default_recipe, load_recipe
     from targman.experiment.runs import describe_scores, evaluate
     from targman.experiment.training import Job, separate
 
-    recipe = load_recipe(recipe_name or DEFAULT_RECIPE, source, target, overrides, engine)
+    recipe = load_recipe(recipe_name or default_recipe(engine), source, target, overrides, engine)
     tuning, testing = (_read(paths, source, target) if paths else None for paths in (tune, test))
     tested = None if testing is None else Bitext.of(testing, source, target)
     sets = separate(_read(train, source, target), tuning, testing, source, recipe.seed)

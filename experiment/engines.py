@@ -19,7 +19,7 @@ ENGINES = {
     "smt": Entry("targman.smt.engine", "model5", ("numba", "sil-thot")),
     "moses": Entry("targman.moses.engine", "model5"),
     "nmt": Entry("targman.nmt.engine", "nmt", ("torch", "transformers", "ctranslate2")),
-    "fairseq": Entry("targman.nmt.fairseq.engine", "nmt", ("ctranslate2",)),
+    "fairseq": Entry("targman.nmt.fairseq.engine", "nmt"),
 }
 
 

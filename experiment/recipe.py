@@ -16,7 +16,6 @@ from targman.text.pipeline import TextSettings
 from targman.text.profile import get_profile
 
 BUILT_IN = Path(__file__).with_name("recipes")
-DEFAULT_RECIPE = "smt-best"  # for a user's own data
 
 Table = dict[str, Any]
 
@@ -66,6 +65,11 @@ class Recipe:
 def built_in_recipes() -> list[str]:
     """The names that need no file."""
     return sorted(path.stem for path in BUILT_IN.glob("*.toml"))
+
+
+def default_recipe(engine: str | None) -> str:
+    """The recipe for a user's own data. Moses and the neural engines cannot run `smt-best`."""
+    return "smt-best" if engine in (None, "smt") else engine_entry(engine).standard_recipe
 
 
 def load_recipe(
