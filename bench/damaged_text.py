@@ -17,7 +17,7 @@ from targman.eval.scorer import Scorer
 from targman.eval.tables import Table
 from targman.experiment.system import RESTORER
 from targman.smt.restorer import Restorer
-from targman.text.noise import Damager, Noise
+from targman.text.noise import Damager, Noise, look_alikes
 from targman.text.profile import get_profile
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "bench" / "cop-fr"
@@ -73,7 +73,20 @@ def measure(model: Path) -> Table:
     return Table(HEADER, rows, labels=2)
 
 
+def measure_syriac() -> Table:
+    """The restorer alone, with the settings that were chosen on Coptic."""
+    sets = (DATA.with_name("en-syr") / f"{name}.tsv" for name in ("train", "tune", "test"))
+    train, tune, clean = (read_corpus(path).columns["syr"] for path in sets)
+    restorer, rows = Restorer.learn("syr", train, look_alikes("", "syr"), tune), []
+    for label, rate in (("Clean", 0), ("The paper's noise", 1)):
+        damaged = list(Damager(Noise(rate), "syr", 1).lines(clean))
+        restored = [result.text for result in restorer.restore(damaged)]
+        rows.append([label, *(f"{wrong_words(clean, text):.3%}" for text in (damaged, restored))])
+    return Table(("Syriac test text", "Wrong words", "After restoration"), rows)
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(sys.argv[1]) if sys.argv[1:] else train(Path(scratch) / "model")
         print(measure(folder).render("markdown"))
+    print(f"\n{measure_syriac().render('markdown')}")
