@@ -5,15 +5,12 @@ They are Tercom's, as sacreBLEU has them.
 """
 
 import math
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from targman.compiled import kernel
 from targman.eval.ngrams import Integers, Tokens
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 _MAX_BLOCK = 10  # words moved at once
 _MAX_DISTANCE = 50  # between a block's places in the two lines
@@ -37,11 +34,7 @@ class _Move(NamedTuple):
     minus_target: int
 
 
-def _compiled(function: F) -> F:
-    return cast(F, njit(cache=True, nogil=True)(function))
-
-
-@_compiled
+@kernel
 def count_edits(hypotheses: Tokens, references: Tokens) -> Integers:
     """The edits between each pair of lines."""
     edits = np.zeros_like(hypotheses.lengths)
@@ -55,7 +48,7 @@ def count_edits(hypotheses: Tokens, references: Tokens) -> Integers:
     return edits
 
 
-@_compiled
+@kernel
 def _line_edits(words: Integers, reference: Integers) -> int:
     if len(words) == 0 or len(reference) == 0:
         return len(words) + len(reference)
@@ -73,7 +66,7 @@ def _line_edits(words: Integers, reference: Integers) -> int:
         moves += 1
 
 
-@_compiled
+@kernel
 def _fill(table: Integers, words: Integers, reference: Integers, done: int | np.int64) -> int:
     """The edit distance within a band. The rows up to `done` are already right."""
     slope = len(reference) / len(words)
@@ -90,7 +83,7 @@ def _fill(table: Integers, words: Integers, reference: Integers, done: int | np.
     return int(table[-1, -1])
 
 
-@_compiled
+@kernel
 def _align(table: Integers, words: Integers, reference: Integers) -> _Alignment:
     """Walk back, preferring a pair of words, then a spare hypothesis word, then a missing one."""
     row, column = len(words), len(reference)
@@ -108,7 +101,7 @@ def _align(table: Integers, words: Integers, reference: Integers) -> _Alignment:
     return path
 
 
-@_compiled
+@kernel
 def _best_move(
     table: Integers, words: Integers, reference: Integers, allowance: int
 ) -> tuple[_Move, int]:
@@ -142,7 +135,7 @@ def _best_move(
     return best, tried
 
 
-@_compiled
+@kernel
 def _gain(
     table: Integers, scratch: Integers, words: Integers, reference: Integers, unchanged: int
 ) -> int:
@@ -152,7 +145,7 @@ def _gain(
     return int(table[-1, -1]) - _fill(scratch, words, reference, unchanged)
 
 
-@_compiled
+@kernel
 def _moved(words: Integers, start: int, length: int, target: int) -> Integers:
     """The words with one block set before `target`, or at it if that lies within the block."""
     place = target - length if target > start + length else min(target, len(words) - length)

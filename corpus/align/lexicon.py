@@ -7,7 +7,7 @@ can add to it, so a wrong pair cannot vouch for itself, and a rare piece is no e
 import numpy as np
 from numpy.typing import NDArray
 
-from targman.corpus.align.compiled import kernel
+from targman.compiled import kernel
 from targman.corpus.align.pieces import Bags
 
 LONGEST_SPAN = 3  # verses on one side of a pair

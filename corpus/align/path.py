@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from targman.corpus.align.compiled import inlined, kernel
+from targman.compiled import inlined, kernel
 from targman.corpus.align.lexicon import Floats
 
 # Scores are log odds. Each shape is (verses on the first side, verses on the second).

@@ -1,4 +1,4 @@
-"""Numba's decorators, with the functions' types kept."""
+"""Numba's decorators for kernels that allocate, with the functions' types kept."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
