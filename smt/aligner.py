@@ -65,7 +65,7 @@ def main(job_path: Path, output: Path) -> None:
         results = _sample(sources, targets, job)
     else:
         results = _maximise(sources, targets, method)
-    places = []
+    places: list[int] = []
     for target, (_, matrix) in zip(targets, results, strict=True):
         found = matrix.to_list()  # empty for a sentence that Thot finds too long
         places.extend(found if len(found) == len(target) else [0] * len(target))

@@ -120,7 +120,8 @@ def row_keys(values: Array, starts: Array) -> Array:
 
 def pair_keys(first: Array, second: Array) -> Array:
     """One key for each pair of 32-bit numbers."""
-    return (first.astype(np.int64) << 32) | second.astype(np.uint32)
+    keys: Array = (first.astype(np.int64) << 32) | second.astype(np.uint32)
+    return keys
 
 
 def number_rows(rows: Array) -> tuple[Array, Array]:
