@@ -38,7 +38,7 @@ def _rows(path: Path, count: int) -> Iterator[tuple[str, str, str, list[float], 
 
 
 def _links(text: str, source_length: int, target_length: int, where: str) -> list[int]:
-    links = []
+    links: list[int] = []
     for link in dict.fromkeys(text.split()):
         f, _, e = link.partition("-")
         if not (

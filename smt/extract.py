@@ -4,7 +4,7 @@ import numpy as np
 
 from targman.cores import thread_count, thread_map
 from targman.smt.bitext import Bitext, Ragged
-from targman.smt.hashing import SEED, key_of, mix
+from targman.smt.hashing import SEED, join, key_of, mix
 from targman.smt.kernels import Array, Key, Record, inner, kernel
 
 MONOTONE, SWAP, OTHER = 0, 1, 2
@@ -62,7 +62,7 @@ def _describe(bitext: Bitext, sentence: int, source: Span, target: Span, pair: R
     (f0, f1), (e0, e1), links = source, target, bitext.links
     pair.source_key = key_of(bitext.source.values, f0, f1)
     pair.target_key = key_of(bitext.target.values, e0, e1)
-    pair.links_key = mix(mix(_links_key(links, f0, target), pair.source_key), pair.target_key)
+    pair.links_key = join(join(_links_key(links, f0, target), pair.source_key), pair.target_key)
     pair.source_at, pair.source_length = f0, f1 - f0
     pair.target_at, pair.target_length = e0, e1 - e0
     first_f, last_f = bitext.source.starts[sentence], bitext.source.starts[sentence + 1]

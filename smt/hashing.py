@@ -27,6 +27,12 @@ def mix(key: Key, value: Key) -> Key:
 
 
 @inner
+def join(first: Key, second: Key) -> Key:
+    """The key of two keys. `mix` would give every pair of equal keys the same result."""
+    return mix(first * _ODD, second)
+
+
+@inner
 def key_of(values: Array, start: int, end: int) -> Key:
     """The key of `values[start:end]`."""
     key = SEED

@@ -115,7 +115,7 @@ def _epoch(
             noise = learner.noise[_draw(key, _INPUTS + sample, _NOISE_TABLE)]
             word = noise if sample else text.target.values[position]
             _learn_output(
-                joint, learner, word + 0, 0.0 if sample else 1.0, rate, norm / len(hidden)
+                joint, learner, word + 0, 0.0 if sample else 1.0, rate, float(norm) / len(hidden)
             )
         norm = np.float32(0)
         for unit in range(len(hidden)):

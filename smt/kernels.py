@@ -1,4 +1,8 @@
-"""How the engine's functions are compiled by Numba, and the types that they share."""
+"""How the engine's functions are compiled by Numba, and the types that they share.
+
+Kernels write `field + 0` to widen a stored integer to 64 bits, so that each function that they
+call is compiled for one signature only.
+"""
 
 import os
 import sys

@@ -7,9 +7,10 @@ import pytest
 import sacrebleu
 from hypothesis import given
 from hypothesis import strategies as st
-from phrase_samples import aligned_pairs, links_of, one_pair, training_data, words
+from phrase_samples import aligned, aligned_pairs, links_of, one_pair, training_data, words
 
 from targman.engine import Query
+from targman.moses.tables import table_lines
 from targman.smt.agreement import align_by_agreement
 from targman.smt.bitext import Vocabulary, encode, mirror
 from targman.smt.bleu import bleu, join_lines, key_lines, references_of, spell_pieces, statistics_of
@@ -21,6 +22,7 @@ from targman.smt.hashing import number_keys
 from targman.smt.joint import source_contexts
 from targman.smt.joint_training import train_joint
 from targman.smt.mira import mira
+from targman.smt.phrases import score_phrases
 from targman.smt.pool import pool_bleu, pool_of
 from targman.smt.risk import minimise_risk
 from targman.smt.settings import Settings
@@ -62,6 +64,13 @@ def test_extraction_finds_exactly_the_consistent_pairs(pair, limit):
         sorted(found[["source_at", "source_length", "target_at", "target_length"]].tolist())
         == expected
     )
+
+
+def test_pairs_stay_apart_when_word_numbers_equal_link_positions():
+    """Here the words of each source phrase are numbered as its links are: 0, and 0 1."""
+    sample = aligned(["in the", "in", "b"], ["x", "x", "y"], ["0-0 1-0", "0-0", "0-0"])
+    rows = (line.split(" ||| ") for line, _ in table_lines(score_phrases(sample[0], 7), *sample))
+    assert sorted(row[:2] for row in rows) == [["b", "y"], ["in", "x"], ["in the", "x"]]
 
 
 @given(lines, st.lists(lines, min_size=1, max_size=3))
