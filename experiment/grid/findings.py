@@ -129,9 +129,9 @@ def _add_conditions(
     for line in lines:
         groups.setdefault(line.row.system.name if line.row.variant else "", []).append(line)
     conditions = list(dict.fromkeys(line.condition for line in lines))
+    down = _varied(lines) or "System"
     for caption, group in groups.items():
-        vary = group[0].row.system.vary
-        header = [condition, _VARIANT_TITLES.get(vary, vary) or "System", *_labels(metrics)]
+        header = [condition, _varied(group) or "System", *_labels(metrics)]
         rows = []
         for label in conditions:
             rivals = [line for line in group if line.condition == label]
@@ -142,12 +142,18 @@ def _add_conditions(
         grid = {_name(line.row): dict.fromkeys(conditions) for line in scored}
         for line in scored:
             grid[_name(line.row)][line.condition] = line.values[name]
-        title = f"{metric['label']} by {condition.lower()}"
+        title = f"{metric['label']}: {down.lower()} against {condition.lower()}"
         cells = {row: list(values.values()) for row, values in grid.items()}
         finding.charts.append(charts.heat_map(title, conditions, cells, metric["digits"]))
     if not question.by_version:
         finding.tables.append(_drops(question, lines, metrics))
         finding.charts.extend(_curves(groups, metrics))
+
+
+def _varied(lines: Sequence[_Line]) -> str:
+    """The title of what the rows vary, if they do."""
+    key = next((line.row.system.vary for line in lines if line.row.variant), "")
+    return _VARIANT_TITLES.get(key, key)
 
 
 def _variant(line: _Line) -> str:
@@ -157,7 +163,7 @@ def _variant(line: _Line) -> str:
 def _drops(question: Question, lines: Sequence[_Line], metrics: Metrics) -> tuple[str, Table]:
     """How much of its score each row loses between the least and the most test noise."""
     low, high = question.test_noise[0], question.test_noise[-1]
-    varied = next((line.row.system.vary for line in lines if line.row.variant), "")
+    varied = _varied(lines)
     rows = []
     ends = ([line for line in lines if line.rate == rate] for rate in (low, high))
     for first, last in zip(*ends, strict=True):
@@ -168,7 +174,7 @@ def _drops(question: Question, lines: Sequence[_Line], metrics: Metrics) -> tupl
             known = before and after is not None
             cells.append(f"{sign * (before - after) / abs(before):.1%}" if known else number(None))
         rows.append(cells)
-    header = ["System", *[_VARIANT_TITLES.get(varied, varied)] * bool(varied), *_labels(metrics)]
+    header = ["System", *[varied] * bool(varied), *_labels(metrics)]
     caption = f"Relative drop from {low:.0%} to {high:.0%} test noise"
     return caption, Table(header, rows, labels=1 + bool(varied))
 
@@ -179,8 +185,7 @@ def _curves(groups: dict[str, list[_Line]], metrics: Metrics) -> Iterator[str]:
     for caption, group in groups.items():
         series: dict[str, list[tuple[float, float]]] = {}
         for line in (line for line in group if name in line.values):
-            title = _VARIANT_TITLES.get(line.row.system.vary, line.row.system.vary)
-            label = f"{title} {_variant(line)}".strip()
+            label = f"{_varied(group)} {_variant(line)}".strip()
             series.setdefault(label, []).append((100 * line.rate, line.values[name]))
         if series:
             heading = caption or metric["label"]
