@@ -109,7 +109,7 @@ class _SelfAttention(nn.Module):
     def forward(self, x: Tensor, context: _Context) -> Tensor:
         projected = _grid(self.inputs(self.norm(x)), *context.grid, 3, self.heads, -1)
         pair, value = torch.split(projected, [2, 1], dim=2)
-        turned = torch.view_as_complex(pair.float().unflatten(-1, (-1, 2)))
+        turned = torch.view_as_complex(torch.unflatten(pair.float(), -1, (-1, 2)))
         turned = turned * _rotations(context.grid[1], pair.shape[-1], x.device)
         query, key = torch.view_as_real(turned).flatten(-2).to(value.dtype).unbind(2)
         mask = context.source_mask if context.memory is None else None
@@ -212,7 +212,8 @@ class Transformer(Network):
         decoder = specs.TransformerDecoderSpec(
             shape.decoder_layers,
             shape.heads,
-            alignment_layer=max(0, shape.decoder_layers - 2),
+            # The last layer but one aligns best, unless it is the first.
+            alignment_layer=shape.decoder_layers - (2 if shape.decoder_layers > 2 else 1),
             alignment_heads=shape.heads,
             **rotary,
         )
