@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-
 # Another system's translations of a line, as prepared target text, each with its probability.
 Suggestions = tuple[tuple[str, float], ...]
 

@@ -90,7 +90,7 @@ class GuidedSystem(System):
                 for one, score in zip(found, scores, strict=False)
             ]
             rescored.sort(key=lambda one: -one.score)
-            # Those past the reranked ones follow in their own order, so the best never depends on n.
+            # Any past the reranked ones keep their order, so the best never depends on n.
             last = rescored[-1].score
             results.append(
                 (rescored + [dataclasses.replace(one, score=last) for one in found[len(scores) :]])[

@@ -95,7 +95,8 @@ def table_lines(
         _in_blocks(table.entries), _in_blocks(np.exp(table.scores.astype(float))), strict=True
     ):
         f0, e0, before, after, _, source_length, target_length = entry
-        pair = f"{' '.join(sources[f0 : f0 + source_length])} ||| {' '.join(targets[e0 : e0 + target_length])}"
+        sides = sources[f0 : f0 + source_length], targets[e0 : e0 + target_length]
+        pair = " ||| ".join(map(" ".join, sides))
         links = " ".join(
             f"{linked[link] - f0}-{e}"
             for e in range(target_length)

@@ -49,7 +49,8 @@ def _ini_lines(model: Model, folder: Path, order: int) -> Iterator[str]:
     search, groups = model.search, feature_groups(model.tables.layout)
     factors = "input-factor=0 output-factor=0"
     declarations = {
-        "TranslationModel0": f"PhraseDictionaryMemory num-features={model.tables.table.scores.shape[1]}"
+        "TranslationModel0": "PhraseDictionaryMemory"
+        f" num-features={model.tables.table.scores.shape[1]}"
         f" table-limit={search.table_limit} {factors} path={folder / _PHRASES}",
         "LexicalReordering0": "LexicalReordering num-features=6 type=wbe-msd-bidirectional-fe-allff"
         f" {factors} path={folder / _REORDERING}",

@@ -4,6 +4,8 @@ Each direction gives every link a posterior probability. Both learn from the pro
 which stops rare words from collecting links that only one direction believes in.
 """
 
+from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,18 +18,27 @@ from targman.smt.kernels import Array, inner, kernel
 _WORD_ROUNDS, _HMM_ROUNDS = 4, 5
 _MAX_JUMP = 12
 _NULL_SHARE = 0.15
+_BATCH_CELLS = 2_000_000
 _PRIOR = 1e-5  # added to every word's count of every translation
 
 
+class _Model(NamedTuple):
+    """What one direction has learnt."""
+
+    emissions: Array  # for each word pair, P(generated | given)
+    from_nothing: Array  # for each generated word
+    jumps: Array  # weights of the distances -_MAX_JUMP to _MAX_JUMP
+
+
 class _Way(NamedTuple):
-    """One direction: `generated` words each come from a `given` word or from nothing."""
+    """One direction over a batch: `generated` words each come from a `given` word or nothing."""
 
     given: Ragged
     generated: Ragged
     transposed: bool  # a sentence's cells are stored by target word, then source word
-    emissions: Array  # for each word pair, P(generated | given)
-    from_nothing: Array  # for each generated word
-    jumps: Array  # weights of the distances -_MAX_JUMP to _MAX_JUMP
+    emissions: Array  # for the batch's own word pairs
+    from_nothing: Array
+    jumps: Array
     jump_counts: Array
     posteriors: Array  # for each cell
 
@@ -35,8 +46,17 @@ class _Way(NamedTuple):
 class _Cells(NamedTuple):
     """Every meeting of a source and a target word in a sentence."""
 
-    pairs: Array  # the number of the word pair
+    pairs: Array  # the batch's own number for the word pair
     starts: Array
+
+
+class _Batch(NamedTuple):
+    """A run of sentences that one thread works on."""
+
+    source: Ragged
+    target: Ragged
+    cells: _Cells
+    pairs: Array  # the whole text's number for each of the batch's word pairs
 
 
 class _Scratch(NamedTuple):
@@ -164,60 +184,104 @@ def _count_agreed(cells: _Cells, forward: Array, backward: Array, counts: Array)
         counts[cells.pairs[cell]] += forward[cell] * backward[cell]
 
 
-def _maximise(way: _Way, counts: Array, given: Array, generated: Array) -> None:
-    """Re-estimate one direction from the agreed count of each word pair."""
-    size = len(way.from_nothing)
-    way.emissions[:] = (counts + _PRIOR) / (np.bincount(given, counts) + _PRIOR * size)[given]
-    lone = np.bincount(way.generated.values, minlength=size) - np.bincount(generated, counts, size)
-    lone = np.maximum(lone, 0) + 100 * _PRIOR
-    way.from_nothing[:] = lone / lone.sum()
-    if way.jump_counts.any():
-        way.jumps[:] = way.jump_counts + 1
-        way.jumps[[0, -1]] /= _MAX_JUMP  # these stand for all longer jumps too
-        way.jump_counts[:] = 0
+def _number_cells(source: Ragged, target: Ragged) -> tuple[_Cells, Array]:
+    """A batch's cells, and the key of each of its word pairs."""
+    starts = np.r_[0, np.cumsum(np.diff(source.starts).astype(np.int64) * np.diff(target.starts))]
+    keys = np.empty(starts[-1], np.int64)
+    _list_cells(source, target, keys)
+    pairs, firsts = number_keys(keys)
+    return _Cells(pairs, starts), keys[firsts]
+
+
+def _batches(source: Ragged, target: Ragged) -> tuple[list[_Batch], Array]:
+    """The text in equal batches, and the key of each word pair in it."""
+    ends = np.cumsum(np.diff(source.starts).astype(np.int64) * np.diff(target.starts))
+    shares = np.linspace(0, ends[-1], 2 * int(ends[-1] // (2 * _BATCH_CELLS)) + 3)
+    cuts = np.unique(np.r_[0, np.searchsorted(ends, shares[1:], "right")]).tolist()
+    sides = [
+        [side._replace(starts=side.starts[first : last + 1]) for side in (source, target)]
+        for first, last in pairwise(cuts)
+    ]
+    cells, own_keys = zip(*thread_map(lambda both: _number_cells(*both), sides), strict=True)
+    splits, keys = np.cumsum([*map(len, own_keys)])[:-1], np.concatenate(own_keys)
+    del own_keys
+    numbers, firsts = number_keys(keys)
+    parts = zip(sides, cells, np.split(numbers, splits), strict=True)
+    return [_Batch(f, e, some, pairs) for (f, e), some, pairs in parts], keys[firsts]
+
+
+def _both_ways(batch: _Batch, models: list[_Model], ordered: bool) -> list[_Way]:
+    """Each direction's posteriors and jump counts for a batch."""
+    sides, ways = (batch.source, batch.target), []
+    longest = max(int(np.diff(side.starts).max()) for side in sides) + 1
+    scratch = _Scratch(*np.zeros((6, longest + 2, longest), np.float32))
+    for back, model in enumerate(models):
+        own = model._replace(emissions=model.emissions[batch.pairs])
+        results = np.zeros(len(model.jumps)), np.empty(len(batch.cells.pairs), np.float32)
+        ways.append(_Way(sides[back], sides[1 - back], bool(back), *own, *results))
+        _expect(ways[-1], batch.cells, scratch, ordered)
+    return ways
+
+
+def _count(batch: _Batch, models: list[_Model], ordered: bool) -> tuple[Array, list[Array]]:
+    """The agreed count of each of a batch's word pairs, and each direction's jump counts."""
+    forward, backward = _both_ways(batch, models, ordered)
+    counts = np.zeros(len(batch.pairs), np.float32)
+    _count_agreed(batch.cells, forward.posteriors, backward.posteriors, counts)
+    return counts, [forward.jump_counts, backward.jump_counts]
+
+
+def _maximise(
+    model: _Model, counts: Array, jumps: Array, words: tuple[Array, Array], totals: Array
+) -> None:
+    """Re-estimate a direction. `words` are each pair's given and generated word."""
+    (given, generated), size = words, len(totals)
+    model.emissions[:] = (counts + _PRIOR) / (np.bincount(given, counts) + _PRIOR * size)[given]
+    lone = np.maximum(totals - np.bincount(generated, counts, size), 0) + 100 * _PRIOR
+    model.from_nothing[:] = lone / lone.sum()
+    if jumps.any():
+        model.jumps[:] = jumps + 1
+        model.jumps[[0, -1]] /= _MAX_JUMP  # these stand for all longer jumps too
+
+
+def _learn(batches: list[_Batch], keys: Array, source: Ragged, target: Ragged) -> list[_Model]:
+    """The source-to-target model and the reverse one."""
+    sources, targets = (keys >> 32).astype(np.int32), keys.astype(np.int32)
+    words = (sources, targets), (targets, sources)
+    totals = np.bincount(target.values), np.bincount(source.values)
+    near = 1 / (1 + np.abs(np.arange(-_MAX_JUMP, _MAX_JUMP + 1) - 1.0))
+    models = [
+        _Model(np.ones(len(keys), np.float32), np.ones(len(each), np.float32), near.copy())
+        for each in totals
+    ]
+    for number in range(_WORD_ROUNDS + _HMM_ROUNDS):
+        count = partial(_count, models=models, ordered=number >= _WORD_ROUNDS)
+        counts, jumps = np.zeros(len(keys)), np.zeros((2, len(near)))
+        for batch, (agreed, moves) in zip(batches, thread_map(count, batches), strict=True):
+            counts[batch.pairs] += agreed
+            jumps += moves
+        steps = [*zip(models, [counts] * 2, jumps, words, totals, strict=True)]
+        thread_map(lambda step: _maximise(*step), steps)
+    return models
 
 
 def link_posteriors(source: Ragged, target: Ragged) -> tuple[Array, Array, Array]:
     """Likely links as source and target positions, with the mean of their two posteriors."""
-    widths, heights = np.diff(source.starts).astype(np.int64), np.diff(target.starts)
-    starts = np.r_[0, np.cumsum(widths * heights)]
-    keys = np.empty(starts[-1], np.int64)
-    _list_cells(source, target, keys)
-    pairs, firsts = number_keys(keys)
-    cells, words = _Cells(pairs, starts), (keys[firsts] >> 32, keys[firsts] & 0xFFFFFFFF)
-    del keys
-    longest = int(max(widths.max(), heights.max())) + 1
-    ways = [
-        _Way(
-            given,
-            generated,
-            transposed,
-            np.ones(len(firsts), np.float32),
-            np.ones(generated.values.max() + 1, np.float32),
-            1 / (1 + np.abs(np.arange(-_MAX_JUMP, _MAX_JUMP + 1) - 1.0)),
-            np.zeros(2 * _MAX_JUMP + 1),
-            np.empty(len(pairs), np.float32),
-        )
-        for given, generated, transposed in ((source, target, False), (target, source, True))
-    ]
-    for number in range(_WORD_ROUNDS + _HMM_ROUNDS + 1):
-        if number:
-            counts = np.zeros(len(firsts))
-            _count_agreed(cells, ways[0].posteriors, ways[1].posteriors, counts)
-            _maximise(ways[0], counts, *words)
-            _maximise(ways[1], counts, *words[::-1])
-        ordered = number >= _WORD_ROUNDS
-        thread_map(
-            lambda way: _expect(
-                way, cells, _Scratch(*np.zeros((6, longest + 2, longest), np.float32)), ordered
-            ),
-            ways,
-        )
-    mean = (ways[0].posteriors + ways[1].posteriors) / 2
-    likely = np.flatnonzero(mean > 0.05)
-    sentences = np.searchsorted(starts, likely, "right") - 1
-    rows, columns = np.divmod(likely - starts[sentences], widths[sentences])
-    return source.starts[sentences] + columns, target.starts[sentences] + rows, mean[likely]
+    batches, keys = _batches(source, target)
+    models = _learn(batches, keys, source, target)
+
+    def links(batch: _Batch) -> tuple[Array, Array, Array]:
+        forward, backward = _both_ways(batch, models, True)
+        mean, starts = (forward.posteriors + backward.posteriors) / 2, batch.cells.starts
+        likely = np.flatnonzero(mean > 0.05)
+        sentences = np.searchsorted(starts, likely, "right") - 1
+        widths = np.diff(batch.source.starts)[sentences]
+        rows, columns = np.divmod(likely - starts[sentences], widths)
+        firsts = batch.source.starts[sentences], batch.target.starts[sentences]
+        return firsts[0] + columns, firsts[1] + rows, mean[likely]
+
+    sources, targets, means = map(np.concatenate, zip(*thread_map(links, batches), strict=True))
+    return sources, targets, means
 
 
 def align_by_agreement(source: Ragged, target: Ragged) -> Bitext:

@@ -8,7 +8,7 @@ from targman.smt.kernels import Array
 
 
 def expected_bleu(lines: Ragged, chances: Array) -> Array:
-    """Each line's smoothed BLEU against the n-gram counts expected under `chances` (DeNero 2009)."""
+    """Each line's smoothed BLEU against the n-grams expected under `chances` (DeNero 2009)."""
     chances = chances / chances.sum()
     ngrams, counts = count_ngrams(lines)
     length = np.diff(lines.starts) @ chances

@@ -1,5 +1,8 @@
 """Phrase pairs that are consistent with the word alignment, with their orientations."""
 
+from itertools import pairwise
+from typing import NamedTuple
+
 import numpy as np
 
 from targman.cores import thread_count, thread_map
@@ -8,23 +11,31 @@ from targman.smt.hashing import SEED, join, key_of, mix
 from targman.smt.kernels import Array, Key, Record, inner, kernel
 
 MONOTONE, SWAP, OTHER = 0, 1, 2
+_TOP_BYTE = np.uint64(56)
 
 OCCURRENCE = np.dtype(
     [
-        ("source_key", "u8"),
-        ("target_key", "u8"),
-        ("links_key", "u8"),  # of both phrases and the links between them
+        ("source_hash", "u1"),  # equal phrases have equal bytes, so work can be divided by them
+        ("target_hash", "u1"),
         ("source_at", "i4"),
         ("target_at", "i4"),
         ("source_length", "u1"),
         ("target_length", "u1"),
         ("before", "u1"),  # orientation to the previous phrase
         ("after", "u1"),  # and to the next
-    ],
-    align=True,
+    ]
 )
 
 Span = tuple[int, int]  # start, and end excluded
+
+
+class Keys(NamedTuple):
+    """The keys of some occurrences."""
+
+    sources: Array
+    targets: Array
+    pairs: Array
+    variants: Array  # of both phrases and the links between them
 
 
 @inner
@@ -60,9 +71,8 @@ def _links_key(links: Ragged, source_at: int, target: Span) -> Key:
 @inner
 def _describe(bitext: Bitext, sentence: int, source: Span, target: Span, pair: Record) -> None:
     (f0, f1), (e0, e1), links = source, target, bitext.links
-    pair.source_key = key_of(bitext.source.values, f0, f1)
-    pair.target_key = key_of(bitext.target.values, e0, e1)
-    pair.links_key = join(join(_links_key(links, f0, target), pair.source_key), pair.target_key)
+    pair.source_hash = key_of(bitext.source.values, f0, f1) >> _TOP_BYTE
+    pair.target_hash = key_of(bitext.target.values, e0, e1) >> _TOP_BYTE
     pair.source_at, pair.source_length = f0, f1 - f0
     pair.target_at, pair.target_length = e0, e1 - e0
     first_f, last_f = bitext.source.starts[sentence], bitext.source.starts[sentence + 1]
@@ -123,10 +133,28 @@ def _extract(bitext: Bitext, back: Ragged, sentences: Span, limit: int, pairs: A
 def extract(bitext: Bitext, back: Ragged, limit: int) -> Array:
     """Every occurrence of a pair of up to `limit` words a side. `back` is the mirrored links."""
     cuts = np.linspace(0, len(bitext.source.starts) - 1, thread_count() + 1).astype(int).tolist()
-    shares = list(zip(cuts, cuts[1:], strict=False))
+    shares = list(pairwise(cuts))
     nowhere = np.empty(0, OCCURRENCE)
     counts = thread_map(lambda share: _extract(bitext, back, share, limit, nowhere), shares)
     pairs = np.empty(sum(counts), OCCURRENCE)
     parts = list(zip(shares, np.split(pairs, np.cumsum(counts)[:-1]), strict=True))
     thread_map(lambda part: _extract(bitext, back, part[0], limit, part[1]), parts)
     return pairs
+
+
+@kernel
+def _find_keys(bitext: Bitext, found: Array, keys: Keys) -> None:
+    for row in range(len(found)):
+        f0, e0 = found[row].source_at + 0, found[row].target_at + 0
+        f1, e1 = f0 + np.int64(found[row].source_length), e0 + np.int64(found[row].target_length)
+        keys.sources[row] = key_of(bitext.source.values, f0, f1)
+        keys.targets[row] = key_of(bitext.target.values, e0, e1)
+        keys.pairs[row] = join(keys.sources[row], keys.targets[row])
+        keys.variants[row] = join(keys.pairs[row], _links_key(bitext.links, f0, (e0, e1)))
+
+
+def keys_of(bitext: Bitext, found: Array) -> Keys:
+    """What tells these occurrences apart."""
+    keys = Keys(*np.empty((4, len(found)), np.uint64))
+    _find_keys(bitext, found, keys)
+    return keys

@@ -68,7 +68,7 @@ def _envelopes(scores: Array, slopes: Array, order: Array, starts: Array, hull: 
 def _best_step(
     statistics: Array, hull: _Envelope, changes: Array, sums: Array, reach: tuple[float, float]
 ) -> tuple[float, float]:
-    """Sweep the sorted `changes` of winner. Returns the best BLEU and the middle of its interval."""
+    """Sweep the sorted `changes` of winner. Returns the best BLEU and its interval's middle."""
     best, step = -1.0, 0.0
     for index in range(len(changes)):
         at = changes[index]

@@ -1,18 +1,29 @@
 """From extracted phrase pairs to a scored table, as Moses' `score` and `consolidate` do."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from targman.cores import thread_map
 from targman.smt.bitext import Bitext, Ragged, mirror
-from targman.smt.extract import extract
-from targman.smt.hashing import number_keys, pair_keys
+from targman.smt.extract import extract, keys_of
+from targman.smt.hashing import number_keys
 from targman.smt.kernels import Array, inner, kernel
 from targman.smt.lexicon import lexical_weights
-from targman.smt.table import ENTRY, Table, build_table, floored_log
+from targman.smt.table import ENTRY, Table, build_table, floored_log, join_tables
+
+T = TypeVar("T")
 
 _ORIENTATION_PRIOR = 0.5
+_SHARE_SIZE = 1 << 18  # occurrences that are scored together, so that their tables stay in cache
+
+
+class _Side(NamedTuple):
+    """The alignment seen from one side."""
+
+    links: Ragged
+    weights: Array  # the lexical weight of each generated word
 
 
 class _Variants(NamedTuple):
@@ -58,10 +69,10 @@ def _weigh(links: Ragged, weights: Array, variants: _Variants, best: Array, lex:
             lex[pair] *= weights[variants.generated_at[variant] + word]
 
 
-def _lexical(bitext: Bitext, variants: _Variants, pair_count: int) -> tuple[Array, Array]:
+def _lexical(side: _Side, variants: _Variants, pair_count: int) -> tuple[Array, Array]:
     """For each pair, its chosen variant and its log lexical weight."""
     best, lex = np.full(pair_count, -1, np.int32), np.empty(pair_count)
-    _weigh(bitext.links, lexical_weights(bitext), variants, best, lex)
+    _weigh(*side, variants, best, lex)
     return best, floored_log(lex)
 
 
@@ -76,17 +87,29 @@ def _orientations(found: Array, pairs: Array, counts: Array) -> Array:
     return logs
 
 
-def _conditional(counts: Array, given: Array) -> Array:
-    """log P(pair | its `given` side), by relative frequency."""
-    return floored_log(counts / np.bincount(given, counts)[given])
-
-
 def _count_features(counts: Array, sources: Array, targets: Array) -> list[Array]:
     """How rare a pair and its sides are, from which tuning learns how far to trust its scores."""
-    rarities = [np.bincount(side, counts)[side] for side in (sources, targets)]
-    return [np.float32(1) / (count + 0.5).astype(np.float32) for count in (counts, *rarities)] + [
-        floored_log(counts)
-    ]
+    rarities = [1 / (count + 0.5).astype(np.float32) for count in (counts, sources, targets)]
+    return [*rarities, floored_log(counts)]
+
+
+def _by_share(hashes: Array, work: Callable[[Array], T]) -> list[T]:
+    """`work` on the rows of each share of the occurrences. Equal phrases are in one share."""
+    count = min(256, 1 << (len(hashes) // _SHARE_SIZE).bit_length())
+    shares = hashes & np.uint8(count - 1)
+    return thread_map(lambda share: work(np.flatnonzero(shares == share)), range(count))
+
+
+def _target_counts(bitext: Bitext, found: Array) -> Array:
+    """For each occurrence, how often its target phrase was extracted."""
+    counts = np.empty(len(found), np.int32)
+
+    def count(rows: Array) -> None:
+        targets, _ = number_keys(keys_of(bitext, found.take(rows)).targets)
+        counts[rows] = np.bincount(targets)[targets]
+
+    _by_share(found["target_hash"], count)
+    return counts
 
 
 def score_phrases(bitext: Bitext, limit: int, copies: int = 0) -> Table:
@@ -94,35 +117,43 @@ def score_phrases(bitext: Bitext, limit: int, copies: int = 0) -> Table:
 
     Given how many `copies` of the corpus the text pools, it has count features too.
     """
-    return build_table(*_score_pairs(bitext, limit, copies))
+    return join_tables(_score_shares(bitext, limit, copies))
 
 
-def _score_pairs(bitext: Bitext, limit: int, copies: int) -> tuple[Array, Array, Array, Array]:
-    """Each distinct pair's source key, entry, scores and orientations."""
-    mirrored = mirror(bitext)
-    found = extract(bitext, mirrored.links, limit)
-    (sources, _), (targets, _), (variant_of, variant_at) = thread_map(
-        lambda key: number_keys(found[key].copy()), ["source_key", "target_key", "links_key"]
+def _score_shares(bitext: Bitext, limit: int, copies: int) -> list[Table]:
+    sides = thread_map(
+        lambda text: _Side(text.links, lexical_weights(text)), [bitext, mirror(bitext)]
     )
-    pairs, pair_at = number_keys(pair_keys(sources, targets))
+    found = extract(bitext, sides[1].links, limit)
+    targets = _target_counts(bitext, found)
+    return _by_share(
+        found["source_hash"],
+        lambda rows: _score_share(bitext, sides, found.take(rows), targets[rows], copies),
+    )
+
+
+def _score_share(
+    bitext: Bitext, sides: list[_Side], found: Array, target_counts: Array, copies: int
+) -> Table:
+    """The table of some source phrases, from all their occurrences."""
+    keys = keys_of(bitext, found)
+    sources, _ = number_keys(keys.sources)
+    pairs, pair_at = number_keys(keys.pairs)
+    variant_of, variant_at = number_keys(keys.variants)
     counts = np.bincount(pairs)
     seen = pairs[variant_at], np.bincount(variant_of)
     source_at, target_at = found["source_at"][variant_at], found["target_at"][variant_at]
     direct = _Variants(*seen, source_at, target_at, found["target_length"][variant_at])
     inverse = _Variants(*seen, target_at, source_at, found["source_length"][variant_at])
-    (best, direct_lex), (_, inverse_lex) = thread_map(
-        lambda side: _lexical(*side, len(counts)), [(bitext, direct), (mirrored, inverse)]
-    )
-    columns = [
-        _conditional(counts, targets[pair_at]),
-        inverse_lex,
-        _conditional(counts, sources[pair_at]),
-        direct_lex,
-    ]
+    best, direct_lex = _lexical(sides[0], direct, len(counts))
+    _, inverse_lex = _lexical(sides[1], inverse, len(counts))
+    totals = np.bincount(sources)[sources[pair_at]], target_counts[pair_at]
+    columns = [floored_log(counts / totals[1]), inverse_lex]
+    columns += [floored_log(counts / totals[0]), direct_lex]
     if copies:
-        columns += _count_features(counts / copies, sources[pair_at], targets[pair_at])
+        columns += _count_features(*(each / copies for each in (counts, *totals)))
     entries = np.zeros(len(counts), ENTRY)
     for field in ("source_at", "target_at", "source_length", "target_length"):
         entries[field] = found[field][variant_at[best]]
-    scores = np.column_stack(columns)
-    return found["source_key"][pair_at], entries, scores, _orientations(found, pairs, counts)
+    orientations = _orientations(found, pairs, counts)
+    return build_table(keys.sources[pair_at], entries, np.column_stack(columns), orientations)

@@ -1,8 +1,10 @@
 """Context-free estimates of phrase pairs, which order the table and give future costs."""
 
+from itertools import pairwise
+
 import numpy as np
 
-from targman.cores import thread_count, thread_map
+from targman.cores import thread_map
 from targman.smt.automaton import advance
 from targman.smt.bitext import Ragged, starts_of
 from targman.smt.features import LN_10, PHRASE_PENALTY, TABLE, WORD_PENALTY
@@ -12,6 +14,8 @@ from targman.smt.model import Tables
 from targman.smt.ngrams import RESERVED
 from targman.smt.operations import Phrase, Tape, blank_tape, walk_alone
 from targman.smt.table import Table
+
+_ENTRIES_AT_ONCE = 1 << 16
 
 
 @inner
@@ -83,30 +87,27 @@ def _estimate(tables: Tables, first: int, last: int, tape: Tape) -> None:
         entry.estimate = total
 
 
-def rank(tables: Tables, weights: Array) -> Tables:
-    """The model under new weights, with each source phrase's entries best first."""
-    table = tables.table._replace(entries=tables.table.entries.copy())
-    tables = tables._replace(weights=weights, table=table)
-    cuts = np.linspace(0, len(table.entries), 4 * thread_count() + 1).astype(int).tolist()
-    thread_map(
-        lambda part: _estimate(
-            tables,
-            cuts[part],
-            cuts[part + 1],
-            blank_tape(tables.longest_source, tables.longest_target),
-        ),
-        range(len(cuts) - 1),
-    )
-    # One integer sort: the group above, and below it the estimate's bits, turned to sort descending.
-    bits = table.entries["estimate"].view(np.int32).astype(np.int64)
-    groups = np.repeat(np.arange(len(table.starts) - 1), np.diff(table.starts))
+def _rank_groups(tables: Tables, starts: Array) -> None:
+    """Estimate and sort the entries of the source phrases that lie between `starts`."""
+    first, last = int(starts[0]), int(starts[-1])
+    _estimate(tables, first, last, blank_tape(tables.longest_source, tables.longest_target))
+    entries, scores = tables.table.entries[first:last], tables.table.scores[first:last]
+    # One integer sort: the group above, then the estimate's bits, turned to sort descending.
+    bits = entries["estimate"].view(np.int32).astype(np.int64)
+    groups = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
     order = np.argsort(
         groups << 32 | np.where(bits < 0, bits & 0xFFFFFFFF, 0x7FFFFFFF - bits), kind="stable"
     )
-    ranked = table._replace(
-        entries=table.entries.take(order), scores=table.scores.take(order, axis=0)
-    )
-    return tables._replace(table=ranked)
+    entries[:], scores[:] = entries.take(order), scores.take(order, axis=0)
+
+
+def rank(tables: Tables, weights: Array) -> Tables:
+    """The model under new weights. Each source phrase's entries are put best first, in place."""
+    tables, starts = tables._replace(weights=weights), tables.table.starts
+    firsts = np.unique(np.searchsorted(starts, range(0, starts[-1], _ENTRIES_AT_ONCE)))
+    cuts = pairwise([*firsts.tolist(), len(starts) - 1])
+    thread_map(lambda cut: _rank_groups(tables, starts[cut[0] : cut[1] + 1]), [*cuts])
+    return tables
 
 
 @kernel

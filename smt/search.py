@@ -121,7 +121,7 @@ def _join_rivals(nodes: Array, winner: int, newcomer: int) -> int:
 def _expand(
     tables: Tables, search: Search, sentence: Sentence, space: Workspace, edges: int, first: int
 ) -> int:
-    """Build nodes from `first` on along the best edges. Returns how many distinct ones there are."""
+    """Build nodes from `first` on along the best edges. Returns how many are distinct."""
     heap, nodes = space.heap, space.lattice.nodes
     space.recombined.slots[:] = -1
     heapify(heap, edges)

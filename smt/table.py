@@ -53,3 +53,22 @@ def build_table(source_keys: Array, entries: Array, scores: Array, orientations:
         scores.take(order, axis=0),
         halves[distinct],
     )
+
+
+def join_tables(parts: list[Table]) -> Table:
+    """Tables of different source phrases as one. It empties `parts`, to free them as it goes."""
+    index = index_keys(np.concatenate([part.sources.keys for part in parts]))
+    starts = starts_of(np.concatenate([np.diff(part.starts) for part in parts]))
+    orientations = np.concatenate([part.orientations for part in parts])
+    rows, distinct = number_rows(orientations)
+    entries = np.empty(starts[-1], ENTRY)
+    scores = np.empty((starts[-1], parts[0].scores.shape[1]), np.float32)
+    end = 0
+    while parts:
+        part = parts.pop(0)
+        start, end = end, end + len(part.entries)
+        entries[start:end], scores[start:end] = part.entries, part.scores
+        for field in ("before", "after"):
+            entries[field][start:end] = rows[part.entries[field]]
+        rows = rows[len(part.orientations) :]
+    return Table(index, starts, entries, scores, orientations[distinct])

@@ -1,5 +1,6 @@
 """Tuning: decode, add the n-best lists to the pool, find better weights, and repeat."""
 
+import copy
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -68,7 +69,7 @@ def tune(
     new_pieces = [spell_pieces(request.new_words, words) for request in requests]
 
     def decode(weights: Array) -> Pool:
-        tables = rank(small, weights)
+        tables = rank(small._replace(table=copy.deepcopy(small.table)), weights)
 
         def candidates(number: int) -> tuple[Array, Array]:
             found = search_sentence(

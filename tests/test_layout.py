@@ -79,7 +79,10 @@ def test_the_wheel_holds_every_file(wheel):
 
 
 def test_help_loads_nothing_heavy():
-    script = "import sys; from targman.cli import main; main(['--help'], standalone_mode=False); print(*sys.modules)"
+    script = (
+        "import sys; from targman.cli import main; "
+        "main(['--help'], standalone_mode=False); print(*sys.modules)"
+    )
     run = subprocess.run(
         [sys.executable, "-P", "-c", script], capture_output=True, text=True, check=True
     )

@@ -8,6 +8,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from targman.text.subwords import JOINER
@@ -31,7 +32,7 @@ class _Split(NamedTuple):
     def steps(self) -> list[str]:
         """The choices that it makes besides the stem: each next prefix, and the suffix."""
         chain = (_EDGE, *self.prefixes, _EDGE)
-        return [*map("+".join, zip(chain, chain[1:], strict=False)), f"-+{self.suffix}"]
+        return [*map("+".join, pairwise(chain)), f"-+{self.suffix}"]
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,8 @@ L= 1
 """,
     "table": "a ||| x ||| 0.9 ||| 0-0\na ||| z ||| 0.1 ||| 0-0\nb ||| y ||| 1 ||| 0-0\n",
     "turns": "a ||| x ||| 0.4 0.4 0.2 0.4 0.4 0.2\n",
-    "lm": "\\data\\\nngram 1=4\nngram 2=2\n\n\\1-grams:\n-1\t<s>\t-1\n-1\t</s>\n-1\tx\t-1\n-1\ty\t-1\n"
+    "lm": "\\data\\\nngram 1=4\nngram 2=2\n\n\\1-grams:\n"
+    "-1\t<s>\t-1\n-1\t</s>\n-1\tx\t-1\n-1\ty\t-1\n"
     "\n\\2-grams:\n-0.1\t<s> y\n-0.1\ty x\n\n\\end\\\n",
 }
 

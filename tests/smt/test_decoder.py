@@ -59,7 +59,7 @@ def enumerate_all(plain):
             return ngrams.get(text, ngrams["<unk>"])[0]
         return ngrams.get(" ".join(words[:-1]), (0, 0))[1] + probability(words[1:])
 
-    def derivations(tokens, limit, free, last=(-1, 0, np.zeros(6))):
+    def derivations(tokens, limit, free, last=(-1, 0, (0,) * 6)):
         if not free:
             yield [], 0
         for start, end in itertools.combinations(range(len(tokens) + 1), 2):
@@ -127,7 +127,9 @@ def test_operation_features_of_a_reordered_translation(decoder):
 
 def test_links_and_unknown_words(decoder):
     ((best,),) = decoder.decode([Query("the n3 v2 the Ur .")])
-    pairs = {("the n3 v2 the Ur .".split()[f], best.text.split()[e]) for f, e in best.links}
+    pairs = {
+        (["the", "n3", "v2", "the", "Ur", "."][f], best.text.split()[e]) for f, e in best.links
+    }
     assert pairs >= {("n3", "N3@@"), ("v2", "V2"), ("Ur", "Ur")}
     assert best.unknown == (4,)
 

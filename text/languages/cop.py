@@ -74,7 +74,9 @@ def _fold(text: str) -> str:
 # What Sahidic writes in one bound group with the word that follows.
 _ARTICLES = "ⲡ ⲧ ⲛ ⲙ ⲡⲉ ⲧⲉ ⲛⲉ ⲟⲩ ⲩ ϩⲉⲛ ⲡⲉⲓ ⲧⲉⲓ ⲛⲉⲓ ⲕⲉ"
 _POSSESSIVES = " ".join(
-    article + person for article in "ⲡⲧⲛ" for person in ["ⲁ", "ⲉⲕ", "ⲟⲩ", "ⲉϥ", "ⲉⲥ", "ⲉⲛ", "ⲉⲧⲛ", "ⲉⲩ"]
+    article + person
+    for article in "ⲡⲧⲛ"
+    for person in ["ⲁ", "ⲉⲕ", "ⲟⲩ", "ⲉϥ", "ⲉⲥ", "ⲉⲛ", "ⲉⲧⲛ", "ⲉⲩ"]
 )
 _PREPOSITIONS = "ⲉ ϩⲛ ϩⲙ ϩⲓ ϩⲁ ⲙⲛ ϣⲁ ⲉϫⲛ ⲉϫⲙ ϩⲓϫⲛ ϩⲓϫⲙ ϩⲓⲧⲛ ϩⲓⲧⲙ ⲉⲧⲃⲉ ⲕⲁⲧⲁ ⲛⲥⲁ ⲛϭⲓ ϫⲉ ϫⲓⲛ ⲛⲧⲉ"
 _CONJUGATIONS = (
