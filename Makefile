@@ -123,6 +123,8 @@ syriac: ## Run the Syriac paper's study
 coptic syriac: $(NEURAL_TOOLS)
 	$(TARGMAN) grid $@ $(OPTIONS)
 
-bench: install-checks install-metric-peers fairseq ## Rerun the measurements in the docs; BENCH=NAME picks one
-	@for script in $(if $(BENCH),"$(ROOT)bench/$(BENCH).py",$$(grep -l __main__ "$(ROOT)"bench/*.py)); \
-	do echo "## $$script" && $(PYTHON) "$$script" $(ARGS) || exit; done
+BENCH ?= phrase_based neural_training neural_translation scoring published_metrics pdf
+bench: install-checks install-metric-peers fairseq ## Rerun the peer tables; BENCH=NAME runs another script
+	@$(call extra,bench,machine)
+	@for name in $(BENCH); \
+	do echo "## $$name" && $(PYTHON) "$(ROOT)bench/$$name.py" $(ARGS) || exit; done

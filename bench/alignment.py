@@ -8,15 +8,16 @@ import random
 import sys
 from collections import defaultdict
 from itertools import groupby
-from pathlib import Path
 from typing import NamedTuple
+
+from rig import SHARED
 
 from targman.corpus.align.pairing import align
 from targman.corpus.align.pieces import prepare
 from targman.corpus.readers import read_verses
 from targman.corpus.verses import Ref, Verse
 
-SOURCES = Path(__file__).resolve().parents[2] / "shared" / "sources"
+SOURCES = SHARED / "sources"
 CASES = [
     ("New Testament", "en", "web.zip", "syr", "peshitta-nt", None),
     ("New Testament", "cop", "CopSahidica.zip", "fr", "FreJND.zip", None),

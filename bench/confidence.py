@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from rig import BENCHMARKS
 
 from targman import Translator
 from targman.cli import main as targman
@@ -19,7 +20,6 @@ from targman.experiment.explainer import words_right
 from targman.experiment.preparation import Bitext
 from targman.text.tokens import is_word
 
-BENCHMARKS = Path(__file__).resolve().parents[2] / "shared" / "bench"
 HEADER = (
     *("Model", "Verses", "Spearman", "Mean error (chrF)", "Words marked"),
     *("Wrong if marked", "Wrong if not", "ms a verse"),

@@ -13,6 +13,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from rig import SHARED
+
 from targman import Translator
 from targman.corpus.build import build_pair
 from targman.corpus.catalogue import PAIRS, SOURCES_VARIABLE
@@ -21,7 +23,6 @@ from targman.corpus.split import split_by_books
 from targman.corpus.table import read_corpus, write_corpus
 from targman.eval.scorer import score
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
 RECIPE = ["model1", "--set", "source.merges=800", "--set", "settings.tuning_rounds=4"]
 
 

@@ -11,6 +11,8 @@ import time
 from difflib import SequenceMatcher
 from pathlib import Path
 
+from rig import BENCHMARKS
+
 from targman import Translator
 from targman.corpus.table import read_corpus
 from targman.eval.scorer import Scorer
@@ -20,7 +22,7 @@ from targman.smt.restorer import Restorer
 from targman.text.noise import Damager, Noise, look_alikes
 from targman.text.profile import get_profile
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "bench" / "cop-fr"
+DATA = BENCHMARKS / "cop-fr"
 CONDITIONS = {
     "Clean": Noise(0),
     "The paper's noise": Noise(1),

@@ -14,6 +14,7 @@ from statistics import median
 from unittest import mock
 
 import click
+from rig import BENCHMARKS
 
 from targman.cores import thread_count
 from targman.corpus.table import read_corpus
@@ -26,7 +27,7 @@ from targman.nmt.fairseq import engine as fairseq
 from targman.nmt.learner import Learner, Update
 from targman.nmt.settings import Settings
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "bench" / "en-syr"
+DATA = BENCHMARKS / "en-syr"
 STRETCH = 5
 
 

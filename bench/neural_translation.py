@@ -1,9 +1,10 @@
 """Translation speed and quality of a fine-tuned model, against `generate` of `transformers`.
 
 Both sides run the same weights with the same beam, length penalty and cores, on the first verses
-of a test file. `generate` gets batches sorted by length, in float32 and in bfloat16.
+of a test file. `generate` gets batches sorted by length. The default model is t5-small.
 """
 
+import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
@@ -13,6 +14,7 @@ from typing import Any
 import click
 import torch
 import transformers
+from rig import TARGMAN, timed
 
 from targman.cores import thread_count
 from targman.corpus.table import read_corpus
@@ -48,12 +50,27 @@ def generate(model: Any, tokenizer: Any, codec: Any, beam: int, lines: list[str]
     return [found[index] for index in range(len(lines))]
 
 
+def t5_small(folder: Path) -> tuple[Path, Path]:
+    """t5-small as it comes, and the English-French test books."""
+    model, corpus = folder / "model", folder / "corpus.tsv"
+    pair = ["--src=en", "--tgt=fr", "--recipe=t5", "--set=settings.beam=4"]
+    plain = ["--set=settings.repetition_penalty=1", "--set=settings.length_penalty=1"]
+    timed([*TARGMAN, "model", "import", "google-t5/t5-small", *pair, *plain, "-o", model])
+    timed([*TARGMAN, "corpus", "build", "en-fr", "-o", corpus])
+    timed([*TARGMAN, "corpus", "split", corpus, "--test-books=1CO,MRK,GAL,HEB", "-o", folder])
+    return model, folder / "test.tsv"
+
+
 @click.command(help=__doc__)
-@click.argument("model", type=click.Path(exists=True, path_type=Path))
-@click.argument("test", type=click.Path(exists=True, path_type=Path))
-@click.option("--verses", default=200, help="How many to translate.")
-@click.option("--precision", "precisions", multiple=True, default=("float32", "bfloat16"))
-def main(model: Path, test: Path, verses: int, precisions: tuple[str, ...]) -> None:
+@click.argument("files", metavar="[MODEL TEST]", nargs=-1, type=click.Path(path_type=Path))
+@click.option("--verses", default=400, help="How many to translate.")
+@click.option("--precision", "precisions", multiple=True, default=("float32",))
+def main(files: tuple[Path, ...], verses: int, precisions: tuple[str, ...]) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        measure(*(files or t5_small(Path(scratch))), verses, precisions)
+
+
+def measure(model: Path, test: Path, verses: int, precisions: tuple[str, ...]) -> None:
     torch.set_num_threads(thread_count())
     manifest, corpus = Manifest.read(model), read_corpus(test)
     settings = from_table(engine.Settings, manifest.recipe["settings"], str(model))

@@ -1,13 +1,13 @@
 """What each part of smt-best adds and costs: parts.py [PAIR [FOLDER]].
 
-Each row is the one above with one more part. Models in FOLDER are kept and reused.
+Each row leaves one part out. Models in FOLDER are kept and reused.
 """
 
 import sys
 import tempfile
 from pathlib import Path
 
-from phrase_based import timed
+from rig import BENCHMARKS, TARGMAN, timed
 
 from targman.corpus.table import read_corpus
 from targman.eval.scorer import score
@@ -15,18 +15,17 @@ from targman.eval.tables import Table
 from targman.experiment.model import Manifest
 from targman.files import read_lines, write_lines
 
-BENCHMARKS = Path(__file__).resolve().parents[2] / "shared" / "bench"
-
-# Each part, with the settings of smt-best that leave it out.
-PARTS = {
-    "Affixes in place of BPE; minimum risk tuning": [],
-    "Pooled alignments by agreement; count features": [
-        *("aligner=eflomal", "stem_alignments=[]", "count_features=false")
+VARIANTS = {
+    "smt-best": [],
+    "Without the joint model": ["settings.joint=false"],
+    "Without nearest verses": ["settings.neighbours=0"],
+    "Without the class model": ["settings.classes=[]"],
+    "With one alignment and no count features": [
+        *("settings.stem_alignments=[]", "settings.count_features=false")
     ],
-    "Word-class language model": ["classes=[]"],
-    "Nearest training verses": ["neighbours=0"],
-    "Joint model": ["joint=false"],
-    "Guesses for unknown words": ["guess_unknown=false"],
+    "With eflomal in place of agreement": ["settings.aligner=eflomal"],
+    "Copying unknown words": ["settings.guess_unknown=false"],
+    "With BPE in place of affixes": ["source.segment=bpe", "target.segment=bpe"],
 }
 
 
@@ -36,21 +35,19 @@ def measure(pair: str, folder: Path) -> Table:
     test = read_corpus(data / "test.tsv")
     write_lines(folder / "test.txt", next(iter(test.texts(source).values())))
     files = [f"--{name}={data / name}.tsv" for name in ("train", "tune")]
-    rows, program = [], ["-m", "targman.cli", "-q"]
-    for number, part in enumerate(PARTS, 1):
-        left_out = [
-            f"--set=settings.{key}" for later in [*PARTS.values()][number:] for key in later
-        ]
+    rows = []
+    for number, (part, changes) in enumerate(VARIANTS.items()):
+        left_out = [f"--set={change}" for change in changes]
         model, output = folder / f"{pair}-{number}", folder / "output.txt"
         options = ["smt-best", "--src", source, "--tgt", target, "--set=confidence_lines=0"]
-        training = timed([*program, "train", *options, *left_out, *files, "-o", model], output)
-        translating = timed([*program, "translate", "-m", model, folder / "test.txt"], output)
+        training = timed([*TARGMAN, "train", *options, *left_out, *files, "-o", model], output)
+        translating = timed([*TARGMAN, "translate", "-m", model, folder / "test.txt"], output)
         scores = score(read_lines(output), [*test.texts(target).values()], target)
         tuning = max(Manifest.read(model).facts["tuning_bleu"])
         figures = f"{tuning:.2f} {scores['bleu']:.2f} {scores['chrf']:.1f}"
         rows.append([part, *figures.split(), f"{training.cpu:.0f}", f"{translating.cpu:.1f}"])
         print(*rows[-1], sep=" | ", file=sys.stderr)
-    header = "Part", "Tuning BLEU", "Test BLEU", "chrF", "Training, CPU s", "Translating, CPU s"
+    header = "Recipe", "Tuning BLEU", "Test BLEU", "chrF", "Training, CPU s", "Translating, CPU s"
     return Table(header, rows)
 
 

@@ -1,6 +1,6 @@
 """The PDF reader's accuracy, speed, memory and OCR error rate. See docs/pdf.md.
 
-    python bench/pdf.py accuracy [FIRST_SEED COUNT] | speed | memory | ocr
+    python bench/pdf.py [speed | accuracy [FIRST_SEED COUNT] | memory | ocr]
 
 PDFs are kept in the folder that PDF_BENCH names (work/pdf-bench unless set).
 """
@@ -160,6 +160,7 @@ def ocr_errors() -> None:
 
 if __name__ == "__main__":
     jobs = {"accuracy": accuracy, "speed": speed, "memory": memory, "ocr": ocr_errors}
-    if len(sys.argv) < 2 or sys.argv[1] not in jobs:
+    job, *arguments = sys.argv[1:] or ["speed"]
+    if job not in jobs:
         raise SystemExit(__doc__)
-    jobs[sys.argv[1]](*sys.argv[2:])
+    jobs[job](*arguments)

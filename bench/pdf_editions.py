@@ -10,11 +10,12 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
+from rig import SHARED
+
 from targman.corpus.books import book_name, find_book
 from targman.corpus.verses import Ref, Verse
 from targman.text.profile import tidy
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
 PRODUCERS = ("chromium", "libreoffice", "typst", "weasyprint")
 
 _LATIN_FONTS = ["Noto Serif", "Noto Sans", "DejaVu Serif", "DejaVu Sans"]

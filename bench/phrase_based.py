@@ -1,38 +1,21 @@
 """model5 beside SIL's Thot on the English-Syriac benchmark: phrase_based.py [CORES].
 
-Needs `pip install sil-machine`. Thot takes a quarter of an hour or more.
+Thot takes a quarter of an hour or more.
 """
 
 import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import NamedTuple
+
+from rig import BENCHMARKS, TARGMAN, timed
 
 from targman.corpus.table import read_corpus
 from targman.eval.scorer import score
 from targman.eval.tables import Table
 from targman.files import read_lines, write_lines
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "bench" / "en-syr"
-
-
-class Cost(NamedTuple):
-    wall: float
-    cpu: float
-    megabytes: int
-
-
-def timed(command: list[str | Path], output: Path) -> Cost:
-    """Run Python in a new process, with its results going to `output`."""
-    with output.open("wb") as out:
-        start = time.perf_counter()
-        _, status, usage = os.wait4(subprocess.Popen([sys.executable, *command], stdout=out).pid, 0)
-    if status:
-        raise SystemExit(f"{command} failed")
-    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss >> 10)
+DATA = BENCHMARKS / "en-syr"
 
 
 def measure(folder: Path) -> Table:
@@ -40,7 +23,8 @@ def measure(folder: Path) -> Table:
     for language in ("en", "syr"):
         write_lines(folder / f"all.{language}", train.columns[language] + tune.columns[language])
     write_lines(folder / "test.en", test.columns["en"])
-    peer, ours = Path(__file__).with_name("thot_peer.py"), ["-m", "targman.cli", "-q"]
+    peer = Path(__file__).with_name("thot_peer.py")
+    timed([*TARGMAN, "demo", "--work", folder])  # compiles, if this is the first use
     files = [f"--{name}={DATA / name}.tsv" for name in ("train", "tune")]
     systems = {
         "Thot": (
@@ -48,8 +32,8 @@ def measure(folder: Path) -> Table:
             [peer, "translate", folder / "thot", folder / "test.en"],
         ),
         "targman model5": (
-            [*ours, "train", "model5", "--src=en", "--tgt=syr", *files, "-o", folder / "ours"],
-            [*ours, "translate", "-m", folder / "ours", folder / "test.en"],
+            [*TARGMAN, "train", "model5", "--src=en", "--tgt=syr", *files, "-o", folder / "ours"],
+            [*TARGMAN, "translate", "-m", folder / "ours", folder / "test.en"],
         ),
     }
     rows = []

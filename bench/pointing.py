@@ -1,16 +1,16 @@
 """Words pointed exactly right in held-out verses, beside two simple rules."""
 
 from collections import Counter, defaultdict
-from pathlib import Path
 
 import regex
+from rig import SHARED
 
 from targman.eval.tables import Table
 from targman.experiment.documents import read_segments
 from targman.text.pointing import Pointer
 from targman.text.profile import tidy
 
-SOURCES = Path(__file__).resolve().parents[2] / "shared" / "sources"
+SOURCES = SHARED / "sources"
 TEXTS = {"Urmia 1893 (vowels)": "urmia-1893.tsv", "Peshitta Old Testament (dots)": "peshitta-ot"}
 SEYAME = "\u0308"
 HEADER = ("Text", "Words", "Left bare", "Commonest form", "targman", "Unseen words", "Plural mark")

@@ -7,9 +7,9 @@ import argparse
 import json
 import subprocess
 import time
-from pathlib import Path
 
 import numpy as np
+from rig import BENCHMARKS
 
 from targman import progress
 from targman.eval.learned.bertscore import MODEL
@@ -18,7 +18,7 @@ from targman.eval.scorer import Scorer
 from targman.eval.tables import Table
 from targman.experiment.outputs import read_scoring_files
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "bench" / "cop-fr"
+DATA = BENCHMARKS / "cop-fr"
 SYSTEMS = ("helsinki", "hiero")
 BERT_SCORE = """
 import json, sys, bert_score

@@ -12,11 +12,13 @@ import tempfile
 import time
 from pathlib import Path
 
+from rig import BENCHMARKS
+
 from targman.corpus.table import Corpus, read_corpus, write_corpus
 from targman.eval.tables import Table
 from targman.files import write_lines
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "bench"
+DATA = BENCHMARKS
 PROGRAMS = Path(sys.executable).parent
 VERSES = 10_000
 DAMAGE = (0.2, 0.22, 0.25, 0.3, 0.35, 0.4)

@@ -4,14 +4,12 @@ With no arguments it trains model5 on the English-Syriac benchmark first.
 """
 
 import itertools
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from confidence import trained
+from rig import timed
 
 from targman.corpus.table import read_corpus
 from targman.eval.tables import Table
@@ -23,15 +21,8 @@ KERNEL = "import numba\n@numba.njit(cache=True)\ndef one(x):\n    return x + 1\n
 
 def run(command: list[str | Path], repeats: int) -> list[str]:
     """The least wall time of several runs, and the peak resident memory."""
-    seconds = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        process = subprocess.Popen([sys.executable, *command], stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds.append(time.perf_counter() - start)
-        if status:
-            raise SystemExit(f"{command} failed")
-    return [f"{min(seconds):.2f}", f"{usage.ru_maxrss >> 10}"]
+    cost = min(timed(command) for _ in range(repeats))
+    return [f"{cost.wall:.2f}", f"{cost.megabytes}"]
 
 
 def measure(folder: Path, model: Path, test: Path, most: int) -> Table:
