@@ -89,6 +89,8 @@ def atomic_path(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".partial-{os.urandom(4).hex()}-{path.name}")
     try:
         yield scratch
+        if path.is_file():
+            shutil.copymode(path, scratch)  # a private file stays private
         scratch.replace(path)
     finally:
         if scratch.is_dir():

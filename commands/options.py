@@ -1,6 +1,8 @@
-"""Options that the commands which train have in common."""
+"""Options that several commands have in common."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -40,3 +42,12 @@ split = click.option(
     help="The percentage not held out for testing.  [default: the recipe's, or the pair's books]",
 )
 corpus = click.option("--corpus", type=FILE, help="Your own corpus, in place of the catalogue's.")
+
+
+def models(purpose: str) -> Callable[[Any], Any]:
+    """`-m`, which may be repeated for this `purpose`."""
+    text = f"A model folder or a packed model. Repeat it {purpose}."
+    kind = click.Path(path_type=Path)
+    return click.option(
+        "-m", "--model", "models", required=True, multiple=True, type=kind, help=text
+    )

@@ -7,19 +7,11 @@ from pathlib import Path
 import click
 
 from targman import progress
-from targman.commands.options import FILE
+from targman.commands import options
 
 
 @click.command()
-@click.option(
-    "-m",
-    "--model",
-    "models",
-    required=True,
-    multiple=True,
-    type=click.Path(path_type=Path),
-    help="A model folder or a packed model. Repeat it for other pairs, or to compare engines.",
-)
+@options.models("for other pairs, or to compare engines")
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option(
     "--port",
@@ -28,8 +20,12 @@ from targman.commands.options import FILE
     show_default=True,
     help="The page keeps corrections for each address, so keep to one port.",
 )
-@click.option("--glossary", type=FILE, help="Terms and their translations, for the first pair.")
-@click.option("--point", type=FILE, help="Add vowels and dots to the first target, as here.")
+@click.option(
+    "--glossary", type=options.FILE, help="Terms and their translations, for the first pair."
+)
+@click.option(
+    "--point", type=options.FILE, help="Add vowels and dots to the first target, as here."
+)
 @click.option(
     "--allow-host", "hosts", multiple=True, metavar="NAME", help="A name that clients call us by."
 )

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, cast
 import click
 
 from targman import progress
+from targman.commands import options
 from targman.errors import UserError
 
 if TYPE_CHECKING:
@@ -20,15 +21,7 @@ _COUNT = click.IntRange(0, 100)
 
 @click.command()
 @click.argument("files", nargs=-1, type=_INPUT)
-@click.option(
-    "-m",
-    "--model",
-    "models",
-    required=True,
-    multiple=True,
-    type=click.Path(path_type=Path),
-    help="A model folder or a packed model. Repeat it to pivot through another language.",
-)
+@options.models("to pivot through another language")
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--glossary", type=_INPUT, help="A table of terms and their translations.")
 @click.option("--version", default="", metavar="NAME", help="The target version to write like.")

@@ -13,41 +13,20 @@ import numpy as np
 from targman.cores import thread_map
 from targman.smt.bitext import Bitext, Ragged, group
 from targman.smt.hashing import number_keys
-from targman.smt.kernels import Array, inner, kernel
+from targman.smt.hmm import MAX_JUMP, Cells, Way, expect
+from targman.smt.kernels import Array, kernel
 
 _WORD_ROUNDS, _HMM_ROUNDS = 4, 5
-_MAX_JUMP = 12
-_NULL_SHARE = 0.15
 _BATCH_CELLS = 2_000_000
 _PRIOR = 1e-5  # added to every word's count of every translation
 
 
 class _Model(NamedTuple):
-    """What one direction has learnt."""
+    """What one direction has learnt, as `Way` holds it but for the whole text's word pairs."""
 
-    emissions: Array  # for each word pair, P(generated | given)
-    from_nothing: Array  # for each generated word
-    jumps: Array  # weights of the distances -_MAX_JUMP to _MAX_JUMP
-
-
-class _Way(NamedTuple):
-    """One direction over a batch: `generated` words each come from a `given` word or nothing."""
-
-    given: Ragged
-    generated: Ragged
-    transposed: bool  # a sentence's cells are stored by target word, then source word
-    emissions: Array  # for the batch's own word pairs
+    emissions: Array
     from_nothing: Array
     jumps: Array
-    jump_counts: Array
-    posteriors: Array  # for each cell
-
-
-class _Cells(NamedTuple):
-    """Every meeting of a source and a target word in a sentence."""
-
-    pairs: Array  # the batch's own number for the word pair
-    starts: Array
 
 
 class _Batch(NamedTuple):
@@ -55,17 +34,8 @@ class _Batch(NamedTuple):
 
     source: Ragged
     target: Ragged
-    cells: _Cells
+    cells: Cells
     pairs: Array  # the whole text's number for each of the batch's word pairs
-
-
-class _Scratch(NamedTuple):
-    moves: Array  # (given, given)
-    moved: Array  # (given, given): expected use of each move
-    emitted: Array  # (generated, given)
-    linked: Array  # (generated, given): forward probability of a link there
-    resting: Array  # (generated + 1, given): of being there, linked or not, before each word
-    vectors: Array  # (3, longest)
 
 
 @kernel
@@ -78,119 +48,19 @@ def _list_cells(source: Ragged, target: Ragged, keys: Array) -> None:
                 cell += 1
 
 
-@inner
-def _jump(start: int, end: int) -> int:
-    return min(max(end - start, -_MAX_JUMP), _MAX_JUMP) + _MAX_JUMP
-
-
-@inner
-def _set_moves(way: _Way, scratch: _Scratch, width: int) -> None:
-    for start in range(width):
-        total = 0.0
-        for end in range(width):
-            total += way.jumps[_jump(start, end)]
-        for end in range(width):
-            scratch.moves[start, end] = (1 - _NULL_SHARE) * way.jumps[_jump(start, end)] / total
-            scratch.moved[start, end] = 0
-
-
-@inner
-def _forward(way: _Way, scratch: _Scratch, words: Array, width: int) -> None:
-    scales = scratch.vectors[0]
-    scratch.resting[0, :width] = 0
-    scratch.resting[0, 0] = 1
-    for step in range(len(words)):
-        before, linked = scratch.resting[step], scratch.linked[step]
-        linked[:width] = 0
-        for start in range(width):
-            here, moves = before[start], scratch.moves[start]
-            for end in range(width):
-                linked[end] += here * moves[end]
-        stay = total = _NULL_SHARE * way.from_nothing[words[step]]
-        for end in range(width):
-            linked[end] *= scratch.emitted[step, end]
-            total += linked[end]
-        scales[step] = 1 / total
-        for end in range(width):
-            linked[end] /= total
-            scratch.resting[step + 1, end] = linked[end] + before[end] * stay / total
-
-
-@inner
-def _backward(way: _Way, scratch: _Scratch, words: Array, width: int) -> None:
-    """Turn `linked` into posteriors, and count the moves."""
-    scales, after, arriving = scratch.vectors[0], scratch.vectors[1], scratch.vectors[2]
-    after[:width] = 1
-    for step in range(len(words) - 1, -1, -1):
-        for end in range(width):
-            scratch.linked[step, end] *= after[end]
-            arriving[end] = after[end] * scratch.emitted[step, end] * scales[step]
-        stay = _NULL_SHARE * way.from_nothing[words[step]] * scales[step]
-        for start in range(width):
-            total, here = np.float32(0), scratch.resting[step, start]
-            moves, moved = scratch.moves[start], scratch.moved[start]
-            for end in range(width):
-                total += moves[end] * arriving[end]
-                moved[end] += here * arriving[end]
-            after[start] = total + after[start] * stay
-    for start in range(width):
-        for end in range(width):
-            way.jump_counts[_jump(start, end)] += (
-                scratch.moves[start, end] * scratch.moved[start, end]
-            )
-
-
-@inner
-def _ignore_order(way: _Way, scratch: _Scratch, words: Array, width: int) -> None:
-    """The posteriors of IBM model 1."""
-    for step in range(len(words)):
-        total = way.from_nothing[words[step]] * _NULL_SHARE * width
-        for end in range(width):
-            total += scratch.emitted[step, end]
-        for end in range(width):
-            scratch.linked[step, end] = scratch.emitted[step, end] / total
-
-
 @kernel
-def _expect(way: _Way, cells: _Cells, scratch: _Scratch, ordered: bool) -> None:
-    for sentence in range(len(cells.starts) - 1):
-        words = way.generated.values[
-            way.generated.starts[sentence] : way.generated.starts[sentence + 1]
-        ]
-        width, first = (
-            way.given.starts[sentence + 1] - way.given.starts[sentence],
-            cells.starts[sentence],
-        )
-        by_step, by_end = (1, len(words)) if way.transposed else (width, 1)
-        for step in range(len(words)):
-            for end in range(width):
-                scratch.emitted[step, end] = way.emissions[
-                    cells.pairs[first + step * by_step + end * by_end]
-                ]
-        if ordered:
-            _set_moves(way, scratch, width)
-            _forward(way, scratch, words, width)
-            _backward(way, scratch, words, width)
-        else:
-            _ignore_order(way, scratch, words, width)
-        for step in range(len(words)):
-            for end in range(width):
-                way.posteriors[first + step * by_step + end * by_end] = scratch.linked[step, end]
-
-
-@kernel
-def _count_agreed(cells: _Cells, forward: Array, backward: Array, counts: Array) -> None:
+def _count_agreed(cells: Cells, forward: Array, backward: Array, counts: Array) -> None:
     for cell in range(len(forward)):
         counts[cells.pairs[cell]] += forward[cell] * backward[cell]
 
 
-def _number_cells(source: Ragged, target: Ragged) -> tuple[_Cells, Array]:
+def _number_cells(source: Ragged, target: Ragged) -> tuple[Cells, Array]:
     """A batch's cells, and the key of each of its word pairs."""
     starts = np.r_[0, np.cumsum(np.diff(source.starts).astype(np.int64) * np.diff(target.starts))]
     keys = np.empty(starts[-1], np.int64)
     _list_cells(source, target, keys)
     pairs, firsts = number_keys(keys)
-    return _Cells(pairs, starts), keys[firsts]
+    return Cells(pairs, starts), keys[firsts]
 
 
 def _batches(source: Ragged, target: Ragged) -> tuple[list[_Batch], Array]:
@@ -210,16 +80,14 @@ def _batches(source: Ragged, target: Ragged) -> tuple[list[_Batch], Array]:
     return [_Batch(f, e, some, pairs) for (f, e), some, pairs in parts], keys[firsts]
 
 
-def _both_ways(batch: _Batch, models: list[_Model], ordered: bool) -> list[_Way]:
+def _both_ways(batch: _Batch, models: list[_Model], ordered: bool) -> list[Way]:
     """Each direction's posteriors and jump counts for a batch."""
     sides, ways = (batch.source, batch.target), []
-    longest = max(int(np.diff(side.starts).max()) for side in sides) + 1
-    scratch = _Scratch(*np.zeros((6, longest + 2, longest), np.float32))
     for back, model in enumerate(models):
         own = model._replace(emissions=model.emissions[batch.pairs])
         results = np.zeros(len(model.jumps)), np.empty(len(batch.cells.pairs), np.float32)
-        ways.append(_Way(sides[back], sides[1 - back], bool(back), *own, *results))
-        _expect(ways[-1], batch.cells, scratch, ordered)
+        ways.append(Way(sides[back], sides[1 - back], bool(back), *own, *results))
+        expect(ways[-1], batch.cells, ordered)
     return ways
 
 
@@ -241,7 +109,7 @@ def _maximise(
     model.from_nothing[:] = lone / lone.sum()
     if jumps.any():
         model.jumps[:] = jumps + 1
-        model.jumps[[0, -1]] /= _MAX_JUMP  # these stand for all longer jumps too
+        model.jumps[[0, -1]] /= MAX_JUMP  # these stand for all longer jumps too
 
 
 def _learn(batches: list[_Batch], keys: Array, source: Ragged, target: Ragged) -> list[_Model]:
@@ -249,7 +117,7 @@ def _learn(batches: list[_Batch], keys: Array, source: Ragged, target: Ragged) -
     sources, targets = (keys >> 32).astype(np.int32), keys.astype(np.int32)
     words = (sources, targets), (targets, sources)
     totals = np.bincount(target.values), np.bincount(source.values)
-    near = 1 / (1 + np.abs(np.arange(-_MAX_JUMP, _MAX_JUMP + 1) - 1.0))
+    near = 1 / (1 + np.abs(np.arange(-MAX_JUMP, MAX_JUMP + 1) - 1.0))
     models = [
         _Model(np.ones(len(keys), np.float32), np.ones(len(each), np.float32), near.copy())
         for each in totals

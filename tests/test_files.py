@@ -88,3 +88,10 @@ def test_the_thread_count_is_checked_and_results_keep_their_order(monkeypatch):
     monkeypatch.setenv("TARGMAN_THREADS", "0")
     with pytest.raises(UserError, match="TARGMAN_THREADS"):
         cores.thread_count()
+
+
+def test_a_replaced_file_keeps_its_permissions(tmp_path):
+    path = tmp_path / "draft.txt"
+    path.touch(0o600)
+    files.write_text(path, "new")
+    assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", 0o600)

@@ -136,6 +136,20 @@ def test_agreement_recovers_a_known_alignment(swapped):
     )
 
 
+def test_working_in_small_shares_changes_nothing(swapped, monkeypatch):
+    def table(text):
+        names = [*map(str, range(40))]
+        return sorted(table_lines(score_phrases(text, 4, copies=1), text, names, names))
+
+    whole = table(swapped)
+    monkeypatch.setattr("targman.smt.agreement._BATCH_CELLS", 1000)
+    monkeypatch.setattr("targman.smt.phrases._SHARE_SIZE", 20)
+    in_shares = align_by_agreement(swapped.source, swapped.target)
+    assert links_of(in_shares) == links_of(swapped)
+    assert table(in_shares) == whole
+    assert len(whole) > 1000
+
+
 def test_the_joint_model_predicts_a_word_from_its_source(swapped):
     joint = train_joint(swapped, 2400, 40, 40, seed=1)
     hidden = np.maximum(source_contexts(joint, swapped.source.values[-6:])[[1, 0, 2, 3, 4, 5]], 0)
