@@ -1,6 +1,6 @@
 """model5 beside SIL's Thot on the English-Syriac benchmark: phrase_based.py [CORES].
 
-Thot takes a quarter of an hour or more.
+Thot takes over half an hour on one core, even with its tuning cut short.
 """
 
 import os

@@ -18,6 +18,8 @@ def train(model: str, sources: str, targets: str) -> None:
     shutil.copytree(CONFIG.parent, model)
     corpus = TextFileTextCorpus(sources).align_rows(TextFileTextCorpus(targets))
     with ThotSmtModelTrainer("hmm", corpus, Path(model, "smt.cfg"), **TEXT) as trainer:
+        # Its default allows 100 steps, which can take hours on one core.
+        trainer._model_weight_tuner.max_function_evaluations = 2
         trainer.train()
         trainer.save()
 

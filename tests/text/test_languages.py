@@ -30,6 +30,7 @@ def test_normal_coptic_stays_as_it_is(text):
     assert normalize(normalize(text)) == normalize(text)
 
 
+@pytest.mark.heavy
 def test_arabic_loses_vowels_and_ligatures(unavailable):
     if not importlib.util.find_spec("pyarabic"):
         unavailable("needs the arabic extra")
