@@ -76,7 +76,7 @@ test: install-dev ## Run the quick tests
 test-all: install-checks install-metric-peers kenlm fairseq ## Run every test, the heavy ones too
 	cd "$(ROOT)" && "$(abspath $(VENV))/bin/pytest" $(ARGS)
 
-lint: install-dev ## Check style and types
+lint: install-dev install-nmt ## Check style and types
 	"$(VENV)/bin/ruff" check "$(ROOT)"
 	"$(VENV)/bin/ruff" format --check "$(ROOT)"
 	"$(ROOT).ci/types"

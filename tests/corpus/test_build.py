@@ -153,8 +153,10 @@ def test_crampon_and_the_psalms_come_right_with_no_numbering_table(shared):
 
 
 @pytest.mark.heavy
-def test_planted_faults_are_found(shared):
-    bench = runpy.run_path(str(Path(__file__).parents[2] / "bench" / "alignment.py"))
+def test_planted_faults_are_found(shared, monkeypatch):
+    folder = Path(__file__).parents[2] / "bench"
+    monkeypatch.syspath_prepend(folder)
+    bench = runpy.run_path(str(folder / "alignment.py"))
     english = read_verses(shared / "sources" / "web.zip", "en")
     syriac = read_verses(shared / "sources" / "peshitta-nt", "syr")
     outcome = bench["measure"](english, syriac, ("en", "syr"), 0)
