@@ -222,7 +222,8 @@ class _Run:
         if history.update in history.best(settings.average):
             with atomic_path(self._kept(history.update)) as scratch:
                 save_file(self._learner.weights(), scratch)
-        since = sum(update > history.best(1)[0] for update, *_ in history.validations)
+        scores = [chrf for _, chrf, _ in history.validations]
+        since = len(scores) - 1 - scores.index(max(scores))  # an equal score is no gain
         if not history.stopped and 0 < settings.patience <= since:
             history.stopped = "patience"
 

@@ -11,6 +11,10 @@ from targman.cli import main
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
 
+# `make test ARGS=...` would hand its variables on to every make that a test starts.
+for name in ("MAKEFLAGS", "MAKELEVEL", "ARGS"):
+    os.environ.pop(name, None)
+
 
 def _unavailable(reason):
     if os.environ.get("CI"):
