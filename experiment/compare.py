@@ -186,7 +186,8 @@ def _fair_rows(
     if len(rows) < len(test):
         progress.warn(f"left out {len(test) - len(rows):,} rows of {test.name} that lack a side")
     for name, model in models.items():
-        if seen := sorted(rows.intersection(find_seen(model.folder, sides[0]))):
+        found = find_seen(model.folder, sides[0], test.refs or (), sides[-1])
+        if seen := sorted(rows.intersection(found)):
             where = (test.refs or sides[0])[seen[0]]
             problem = f"{name} was trained or tuned on {len(seen):,} of the verses of {test.name}"
             if not drop_seen:

@@ -1,7 +1,7 @@
 """Model folders, format version 1: a manifest, two text pipelines, and the engine's own files."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,8 @@ from targman.settings import bounded, from_table
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+
+    from targman.experiment.preparation import Bitext
 
 FORMAT = 1
 _SEEN = "seen.npy"
@@ -71,27 +73,39 @@ def record_scores(folder: Path, label: str, scores: dict[str, Any]) -> None:
         write_json(folder / SEAL, dataclasses.asdict(updated))
 
 
-def save_seen(folder: Path, language: str, sources: Iterable[str], part: Path) -> None:
-    """Keep a hash of each source line that the model, or the model in `part`, has seen."""
+def save_seen(folder: Path, texts: Iterable["Bitext"], part: Path) -> None:
+    """Keep hashes of the verses that the model, or the model in `part`, has seen."""
     import numpy as np
 
-    inherited = [np.load(part / _SEEN)] if part.is_dir() else []
-    np.save(folder / _SEEN, np.unique(np.concatenate([_hashes(language, sources), *inherited])))
+    hashes = [np.load(part / _SEEN)] if part.is_dir() else []
+    for text in texts:
+        hashes.append(_hashes(text.source, text.sources))
+        hashes += [_hashes(text.target, lines, text.refs) for lines in text.targets.values()]
+    np.save(folder / _SEEN, np.unique(np.concatenate(hashes)))
 
 
-def find_seen(folder: Path, sources: Iterable[str]) -> list[int]:
-    """The indices of the raw source lines that the model learnt from or was tuned on."""
+def find_seen(
+    folder: Path, sources: Iterable[str], refs: Sequence[str] = (), targets: Iterable[str] = ()
+) -> list[int]:
+    """The indices of the raw source lines that the model learnt from or was tuned on.
+
+    Given `refs` and `targets`, it also finds a verse whose source is from another edition.
+    """
     import numpy as np
 
-    hashes = _hashes(Manifest.read(folder).source, sources)
-    return np.flatnonzero(np.isin(hashes, np.load(folder / _SEEN))).tolist()
+    manifest, seen = Manifest.read(folder), np.load(folder / _SEEN)
+    found = np.isin(_hashes(manifest.source, sources), seen)
+    if refs:
+        found |= np.isin(_hashes(manifest.target, targets, refs), seen)
+    return np.flatnonzero(found).tolist()
 
 
-def _hashes(language: str, lines: Iterable[str]) -> "NDArray[np.uint64]":
+def _hashes(language: str, lines: Iterable[str], refs: Sequence[str] = ()) -> "NDArray[np.uint64]":
     """Case, spacing, punctuation and ignored marks do not count."""
     import numpy as np
 
     from targman.corpus.duplicates import text_keys
 
     keys = text_keys(list(lines), language)
-    return np.array([int(fingerprint([key]), 16) for key in keys], dtype=np.uint64)
+    rows = zip(keys, refs, strict=True) if refs else zip(keys)
+    return np.array([int(fingerprint(row), 16) for row in rows], dtype=np.uint64)

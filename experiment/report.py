@@ -16,6 +16,7 @@ from targman.experiment.outputs import UNKNOWN, read_texts
 from targman.files import read_json, read_lines
 
 _SPLIT = re.compile(r"split-(?P<ratio>\d+)(?P<seed>-seed\d+)?")  # as `targman run` names them
+_NOT_METHOD = ("name", "description", "split", "test_books")
 
 
 class _Run(NamedTuple):
@@ -27,7 +28,7 @@ class _Run(NamedTuple):
     @property
     def method(self) -> str:
         """The recipe, apart from its name and how much text it is given."""
-        recipe = self.manifest.recipe | dict.fromkeys(("name", "description", "split"))
+        recipe = self.manifest.recipe | dict.fromkeys(_NOT_METHOD)
         return json.dumps(recipe, sort_keys=True)
 
 

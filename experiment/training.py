@@ -213,7 +213,7 @@ class Job:
         return dataclasses.asdict(manifest)
 
     def _remember(self, folder: Path, prepared: Prepared) -> None:
-        save_seen(folder, self.train.source, self.train.sources + self.tune.sources, folder / GUIDE)
+        save_seen(folder, (self.train, self.tune), folder / GUIDE)
         write_table(folder / "dropped.tsv", ("ref", "version", "reason"), prepared.dropped)
         sources: dict[int, str] = {}
         targets: dict[int, list[str]] = {}

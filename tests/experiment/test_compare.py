@@ -21,8 +21,8 @@ def work(cli, tmp_path_factory):
     folder = tmp_path_factory.mktemp("compare")
     write_corpus(folder / "toy.tsv", CORPUS)
     options = ("--pair", "en-syr", "--corpus", folder / "toy.tsv", "--work", folder)
-    for name, split in (("large", 90), ("small", 70)):
-        recipe = f'extends = "model1"\nsplit = {split}\nconfidence_lines = 0\n'
+    for name, base, split in (("large", "model1", 90), ("small", "model4", 70)):
+        recipe = f'extends = "{base}"\nsplit = {split}\nconfidence_lines = 0\n'
         (folder / f"{name}.toml").write_text(recipe + "[settings]\ntuning_rounds = 1\n")
         result = cli("run", folder / f"{name}.toml", *options)
         assert result.exit_code == 0, result.stderr
@@ -52,6 +52,15 @@ def test_a_model_that_saw_test_verses_is_refused_unless_they_are_dropped(cli, wo
     assert refused.exit_code == 1 and "large was trained or tuned on" in refused.stderr
     kept = json.loads(cli("compare", *arguments, "--drop-seen", "--json").stdout)
     assert kept["verses"] == len(read_corpus(work / "split-90/data/test.tsv"))
+
+
+def test_a_training_verse_is_found_under_another_edition_of_its_source(cli, work, tmp_path):
+    seen = read_corpus(work / "split-90/data/train.tsv").select(range(3))
+    revised = [f"{line} indeed" for line in seen.columns["en"]]
+    refs = [*seen.refs[:2], "GEN 1:1"]  # an equal translation of another verse is no leak
+    write_corpus(tmp_path / "test.tsv", Corpus(seen.columns | {"en": revised}, refs))
+    refused = cli("compare", work / "split-90/models/large", "--test", tmp_path / "test.tsv")
+    assert refused.exit_code == 1 and "trained or tuned on 2 of the verses" in refused.stderr
 
 
 def test_an_output_of_another_test_set_of_the_same_size_is_refused(cli, work, tmp_path):
