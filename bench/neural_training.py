@@ -1,7 +1,8 @@
 """Training speed of the two neural engines, on the same architecture, text and batch size.
 
-Each trains the `nmt` recipe on bench/en-syr. Speed is the median over stretches of five updates,
-without the first. TARGMAN_THREADS sets the cores. Only the core-seconds hold on a busy machine.
+Each trains the `nmt` recipe on bench/en-syr, at the engine's default size. Speed is the median over
+stretches of five updates, without the first. TARGMAN_THREADS sets the cores. Only the core-seconds
+hold on a busy machine.
 """
 
 import dataclasses
@@ -76,6 +77,7 @@ def main(updates: int) -> None:
         Bitext.of(read_corpus(DATA / f"{n}.tsv"), "en", "syr") for n in ("train", "tune")
     )
     budget = {"updates": updates, "validations": 1, "validation_lines": 2, "length_penalty": 1.0}
+    budget |= {"shape": Settings().shape, "batch_tokens": Settings().batch_tokens}
     speeds = {}
     with tempfile.TemporaryDirectory() as scratch:
         data = prepare(recipe, train, tune, Path(scratch)).data
