@@ -4,6 +4,7 @@ The objective is smooth, so it stays steady with more features than MERT can han
 """
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from targman.smt.bleu import ORDER
 from targman.smt.kernels import Array
@@ -49,6 +50,11 @@ def _whitening(pool: Pool) -> Array:
 
 def minimise_risk(pool: Pool, start: Array) -> Array:
     """Weights near `start` with a higher expected BLEU."""
+    with threadpool_limits(1, "blas"):  # its sums, and so the model, would depend on the cores
+        return _climb(pool, start)
+
+
+def _climb(pool: Pool, start: Array) -> Array:
     to_weights = _whitening(pool)
     scaled, momentum, energy = np.linalg.solve(to_weights, start), np.zeros(len(start)), 0.0
     for step in range(_STEPS):

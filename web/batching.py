@@ -40,6 +40,7 @@ class Batcher(Generic[K]):
         self._work = work
         self._queue: deque[_Job[K]] = deque()
         self._waiting = 0  # characters
+        self._draining = False
         self._lock = threading.Lock()
         self._thread = ThreadPoolExecutor(1, "translate")
 
@@ -51,8 +52,10 @@ class Batcher(Generic[K]):
                 raise limits.busy()
             self._waiting += size
             self._queue.append(job)
+            if not self._draining:  # one call for each request would pile up under steady load
+                self._draining = True
+                self._thread.submit(self._drain)
         job.future.add_done_callback(lambda _: self._release(size))
-        self._thread.submit(self._drain)
         return job.future
 
     def _release(self, size: int) -> None:
@@ -80,6 +83,7 @@ class Batcher(Generic[K]):
                     room -= len(job.lines[end]) + 1
                     end += 1
                 batch.append(_Share(job, job.lines[start:end]))
+            self._draining = bool(batch)
         return batch
 
     def _run(self, batch: list[_Share]) -> None:

@@ -72,3 +72,12 @@ def test_every_request_gets_its_own_lines_in_order(shapes):
     ]
     results = [future.result() for future in Held().run(*requests)]
     assert results == [[f"{options}:{line}" for line in lines] for lines, options in requests]
+
+
+def test_requests_leave_nothing_behind_while_the_thread_stays_busy():
+    held = Held()
+    futures = [held.batcher.submit(["a"], 1) for _ in range(100)]
+    assert held.batcher._thread._work_queue.empty()
+    held.release.set()
+    assert all(future.result(30) == ["1:a"] for future in futures)
+    assert held.batcher.submit(["later"], 1).result(30) == ["1:later"]
