@@ -13,7 +13,7 @@ import thot.alignment as thot
 
 # The schedule of train-model.perl: each model starts from the one before.
 _GIZA_SCHEDULE = {"Ibm1": 5, "Hmm": 5, "Ibm3": 3, "Ibm4": 3}
-_SAMPLERS = 3
+_MOST_SAMPLERS, _SAMPLED_PAIRS = 3, 200_000  # a large corpus gets fewer samplers
 _LEXICAL_PRIOR = 0.01
 
 
@@ -26,7 +26,8 @@ def _train(model: Any, iterations: int) -> None:
 
 def _sample(sources: list[list[str]], targets: list[list[str]], job: Any) -> list[Any]:
     model = thot.EflomalAlignmentModel()
-    model.seed, model.num_samplers, model.alpha_lex = int(job["seed"]), _SAMPLERS, _LEXICAL_PRIOR
+    model.seed, model.alpha_lex = int(job["seed"]), _LEXICAL_PRIOR
+    model.num_samplers = min(max(_SAMPLED_PAIRS // len(sources), 1), _MOST_SAMPLERS)
     model.deterministic = model.emit_training_alignments = True
     # Small corpora need more sweeps to mix, and can afford them.
     sweeps = min(max(round(550 / len(sources) ** 0.5), 3), 12)
