@@ -4,12 +4,11 @@ Models and outputs in FOLDER are kept and reused. Without a GPU each task takes 
 """
 
 import random
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from rig import BENCHMARKS, TARGMAN
+from rig import BENCHMARKS, targman
 
 from targman.corpus.split import Split, hold_out, split_by_books, write_split
 from targman.corpus.table import read_corpus
@@ -34,10 +33,6 @@ def split_for(task: str) -> Split:
         rows = random.Random(42).sample(range(len(train)), 2000)
         return hold_out(train.select(sorted(rows)))._replace(test=test)
     return Split(train, tune, test, [])
-
-
-def targman(*arguments: str | Path) -> None:
-    subprocess.run([sys.executable, *TARGMAN, *arguments], check=True)
 
 
 def prepare(task: str, folder: Path) -> None:

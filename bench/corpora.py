@@ -6,14 +6,11 @@ ours. Both are tuned and scored on the benchmark's tuning set, and neither sees 
 """
 
 import os
-import resource
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-from rig import SHARED
+from rig import BENCHMARKS, SHARED, TARGMAN, targman, timed
 
 from targman import Translator
 from targman.corpus.build import build_pair
@@ -26,30 +23,18 @@ from targman.eval.scorer import score
 RECIPE = ["model1", "--set", "source.merges=800", "--set", "settings.tuning_rounds=4"]
 
 
-def targman(*arguments: object) -> None:
-    """Run a command quietly."""
-    command = [sys.executable, "-m", "targman.cli", "-q", *map(str, arguments)]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-
-
 def time_builds(folder: Path, names: list[str]) -> None:
     """Print each pair's size and build time."""
     print("| Pair | Rows | Seconds | Core-seconds |\n|---|---|---|---|")
     for name in names or PAIRS:
-        start, used = time.perf_counter(), _core_seconds()
-        targman("corpus", "build", name, "-o", folder / "corpus.tsv")
-        seconds, used = time.perf_counter() - start, _core_seconds() - used
+        seconds, used, _ = timed([*TARGMAN, "corpus", "build", name, "-o", folder / "corpus.tsv"])
         rows = len(read_corpus(folder / "corpus.tsv"))
         print(f"| {name} | {rows:,} | {seconds:.0f} | {used:.0f} |", flush=True)
 
 
-def _core_seconds() -> float:
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-
 def compare_tuning(folder: Path) -> None:
     """Print the tuning score that each training set gives."""
-    pair, frozen = PAIRS["cop-fr"], SHARED / "bench" / "cop-fr"
+    pair, frozen = PAIRS["cop-fr"], BENCHMARKS / "cop-fr"
     tune, test = read_corpus(frozen / "tune.tsv"), read_corpus(frozen / "test.tsv")
     ours = split_by_books(build_pair(pair).corpus, pair.test_books, pair.tune_books).train
     write_corpus(folder / "ours.tsv", distinct_from(ours, [tune, test])[0])

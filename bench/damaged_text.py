@@ -4,14 +4,13 @@ python bench/damaged_text.py [MODEL]: MODEL is trained on the benchmark with res
 Without one, `smt-best` is trained first.
 """
 
-import subprocess
 import sys
 import tempfile
 import time
 from difflib import SequenceMatcher
 from pathlib import Path
 
-from rig import BENCHMARKS
+from rig import BENCHMARKS, targman
 
 from targman import Translator
 from targman.corpus.table import read_corpus
@@ -38,7 +37,7 @@ HEADER = (
 def train(model: Path) -> Path:
     data = ["--train", DATA / "train.tsv", "--tune", DATA / "tune.tsv", "-o", model]
     options = ["--src", "cop", "--tgt", "fr", "--set", "restore=true", *data]
-    subprocess.run([sys.executable, "-m", "targman.cli", "train", "smt-best", *options], check=True)
+    targman("train", "smt-best", *options)
     return model
 
 

@@ -18,6 +18,11 @@ class Cost(NamedTuple):
     megabytes: int  # the peak of the largest process
 
 
+def targman(*arguments: str | Path) -> None:
+    """Run a command without its progress notes."""
+    subprocess.run([sys.executable, *TARGMAN, *arguments], check=True)
+
+
 def timed(command: list[str | Path], output: Path = Path(os.devnull)) -> Cost:
     """Run Python with these arguments, with its results going to `output`."""
     with output.open("wb") as out:

@@ -18,7 +18,6 @@ from targman.corpus.table import Corpus, read_corpus, write_corpus
 from targman.eval.tables import Table
 from targman.files import write_lines
 
-DATA = BENCHMARKS
 PROGRAMS = Path(sys.executable).parent
 VERSES = 10_000
 DAMAGE = (0.2, 0.22, 0.25, 0.3, 0.35, 0.4)
@@ -39,7 +38,7 @@ def damaged(lines: list[str], rate: float) -> list[str]:
 
 def write_outputs(folder: Path, pair: str, source: str, target: str) -> list[str]:
     """Write `test.tsv`, its references in `ref.txt`, and the outputs, whose names are returned."""
-    corpus = read_corpus(DATA / pair / "train.tsv")
+    corpus = read_corpus(BENCHMARKS / pair / "train.tsv")
     corpus = corpus.select(
         [row for row, text in enumerate(corpus.columns[target]) if text][:VERSES]
     )
@@ -76,8 +75,8 @@ def main() -> None:
     rows = []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        write_lines(folder / "thot.ref", read_corpus(DATA / "en-syr/test.tsv").columns["syr"])
-        (folder / "thot.txt").symlink_to(DATA / "en-syr/thot.test.txt")
+        write_lines(folder / "thot.ref", read_corpus(BENCHMARKS / "en-syr/test.tsv").columns["syr"])
+        (folder / "thot.txt").symlink_to(BENCHMARKS / "en-syr/thot.test.txt")
         for job, ours, theirs, runs in (
             ("BLEU, chrF++", "", "bleu chrf --chrf-word-order 2", 3),
             ("TER", "--only --metric ter", "ter", 1),

@@ -19,6 +19,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from rig import TARGMAN
+
 from targman import Translator
 from targman.corpus.table import read_corpus
 from targman.eval.tables import Table
@@ -47,7 +49,7 @@ class Server(NamedTuple):
 
 @contextmanager
 def serving(model: Path, translator: Translator) -> Iterator[Server]:
-    command = [sys.executable, "-m", "targman.cli", "-q", "serve", "-m", str(model), "--port", "0"]
+    command = [sys.executable, *TARGMAN, "serve", "-m", str(model), "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             port = urlsplit(process.stdout.readline().strip()).port or sys.exit("no server")

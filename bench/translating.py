@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from confidence import trained
-from rig import timed
+from rig import TARGMAN, timed
 
 from targman.corpus.table import read_corpus
 from targman.eval.tables import Table
@@ -29,7 +29,7 @@ def measure(folder: Path, model: Path, test: Path, most: int) -> Table:
     [verses, *_] = read_corpus(test).texts(Manifest.read(model).source).values()
     (folder / "kernel.py").write_text(KERNEL)
     rows = [["One cached Numba kernel", *run([folder / "kernel.py"], 4)]]
-    translate: list[str | Path] = ["-m", "targman.cli", "translate", "-m", model, folder / "in.txt"]
+    translate: list[str | Path] = [*TARGMAN, "translate", "-m", model, folder / "in.txt"]
     for count, options in ((1, []), (1, ["--json"]), (most // 10, []), (most, [])):
         # Numbered, since a batch translates repeated lines once.
         lines = (f"{verse} {n}" for n, verse in zip(range(count), itertools.cycle(verses)))

@@ -76,7 +76,7 @@ class Contest:
         refs = [ref or f"Line {number}" for number, ref in enumerate(refs, 1)]
         corpus = dataclasses.replace(corpus, refs=refs)
         everything = cls(corpus, source, target, {n: models.get(n) or lines[n] for n in paths})
-        return everything.select(_fair_rows(corpus, sides, models, drop_seen))
+        return everything.select(_fair_rows(everything, sides, models, drop_seen))
 
     def select(self, rows: Sequence[int]) -> "Contest":
         """The same systems on some of the verses."""
@@ -95,6 +95,15 @@ class Contest:
     def references(self) -> list[list[str]]:
         """A list of lines for each version."""
         return list(self.test.texts(self.target).values())
+
+    def seen_by(self, model: Path) -> list[int]:
+        """The rows that a model of this language pair learnt from or was tuned on."""
+        from targman.experiment.preparation import Bitext
+
+        has_target = get_profile(self.target).code in self.test.languages
+        targets = self.test.texts(self.target) if has_target else {}
+        refs, sources = self.test.refs or [], self.sources or []
+        return find_seen(model, Bitext(self.source or "", self.target, refs, sources, targets))
 
     def books(self) -> list[str] | None:
         """The name of each verse's book, if the refs tell."""
@@ -178,16 +187,16 @@ def _model_languages(
 
 
 def _fair_rows(
-    test: Corpus, languages: list[str], models: dict[str, "Translator"], drop_seen: bool
+    contest: Contest, languages: list[str], models: dict[str, "Translator"], drop_seen: bool
 ) -> list[int]:
     """The rows that have both sides, and that no model has seen."""
+    test = contest.test
     sides = [first_version(test, language) for language in languages]
     rows = {row for row, texts in enumerate(zip(*sides, strict=True)) if all(texts)}
     if len(rows) < len(test):
         progress.warn(f"left out {len(test) - len(rows):,} rows of {test.name} that lack a side")
     for name, model in models.items():
-        found = find_seen(model.folder, sides[0], test.refs or (), sides[-1])
-        if seen := sorted(rows.intersection(found)):
+        if seen := sorted(rows.intersection(contest.seen_by(model.folder))):
             where = (test.refs or sides[0])[seen[0]]
             problem = f"{name} was trained or tuned on {len(seen):,} of the verses of {test.name}"
             if not drop_seen:

@@ -84,19 +84,18 @@ def save_seen(folder: Path, texts: Iterable["Bitext"], part: Path) -> None:
     np.save(folder / _SEEN, np.unique(np.concatenate(hashes)))
 
 
-def find_seen(
-    folder: Path, sources: Iterable[str], refs: Sequence[str] = (), targets: Iterable[str] = ()
-) -> list[int]:
-    """The indices of the raw source lines that the model learnt from or was tuned on.
+def find_seen(folder: Path, text: "Bitext") -> list[int]:
+    """The rows that the model learnt from or was tuned on.
 
-    Given `refs` and `targets`, it also finds a verse whose source is from another edition.
+    A verse whose source is from another edition is known by its ref with any of its targets.
     """
     import numpy as np
 
     manifest, seen = Manifest.read(folder), np.load(folder / _SEEN)
-    found = np.isin(_hashes(manifest.source, sources), seen)
-    if refs:
-        found |= np.isin(_hashes(manifest.target, targets, refs), seen)
+    found = np.isin(_hashes(manifest.source, text.sources), seen)
+    for lines in text.targets.values():
+        given = np.array([bool(line) for line in lines], bool)
+        found |= given & np.isin(_hashes(manifest.target, lines, text.refs), seen)
     return np.flatnonzero(found).tolist()
 
 

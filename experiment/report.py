@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from targman.errors import UserError
 from targman.eval.comparison import Comparison
 from targman.eval.report import Context, Curve, CurvePoint, comparison_page
 from targman.experiment.compare import Contest, first_version
-from targman.experiment.model import Manifest, find_seen
+from targman.experiment.model import Manifest
 from targman.experiment.outputs import UNKNOWN, read_texts
 from targman.files import read_json, read_lines
 
@@ -73,7 +73,7 @@ def learning_curve(contest: Contest, comparison: Comparison, test: Path) -> Curv
         if not isinstance(entry, list)
     ]
     methods: dict[str, dict[int, _Run]] = {}
-    for run in (*runs, *_other_splits(test.resolve(), contest.source, sources)):
+    for run in (*runs, *_other_splits(test.resolve(), contest.source, contest)):
         methods.setdefault(run.method, {}).setdefault(run.manifest.data.get("pairs", 0), run)
     series = [dict(sorted(sizes.items())) for sizes in methods.values() if len(sizes) > 1]
     runs = [run for sizes in series for run in sizes.values()]
@@ -92,8 +92,8 @@ def learning_curve(contest: Contest, comparison: Comparison, test: Path) -> Curv
     return Curve(points, len(rows))
 
 
-def _other_splits(test: Path, source: str, wanted: Sequence[str]) -> Iterator[_Run]:
-    """Finished results under the same seed, from models that saw none of the wanted verses."""
+def _other_splits(test: Path, source: str, contest: Contest) -> Iterator[_Run]:
+    """Finished results under the same seed, from models that saw none of the shared verses."""
     own = _SPLIT.fullmatch(test.parent.parent.name)
     if own is None:
         return
@@ -108,6 +108,7 @@ def _other_splits(test: Path, source: str, wanted: Sequence[str]) -> Iterator[_R
             translations = dict(zip(sources, read_lines(folder / "test.txt"), strict=True))
         except (UserError, ValueError):  # unfinished, or its split has changed since
             continue
-        shared = [line for line in wanted if line in translations]
-        if record.get("model") == manifest.key and shared and not find_seen(model, shared):
+        shared = {row for row, line in enumerate(contest.sources or ()) if line in translations}
+        current = record.get("model") == manifest.key
+        if current and shared and shared.isdisjoint(contest.seen_by(model)):
             yield _Run(folder.name, model, manifest, translations)

@@ -106,9 +106,8 @@ class Job:
         manifest = Manifest.read(Path(name))
         if (manifest.source, manifest.target) != pair:
             raise UserError(f"{name}: a guide must translate {pair[0]} into {pair[1]}")
-        if manifest.data.get("tune") != self.tune.fingerprint() and find_seen(
-            Path(name), self.tune.sources
-        ):
+        own_tuning = manifest.data.get("tune") == self.tune.fingerprint()
+        if not own_tuning and find_seen(Path(name), self.tune):
             raise UserError(f"{name}: it has seen these tuning verses; use its own tuning set")
         return manifest
 

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -62,7 +63,9 @@ class NeuralDecoder:
     def __init__(self, folder: Path, settings: Settings) -> None:
         self.codec = Codec(folder)
         self._layout, self._settings = self.codec.layout, settings
-        self._translator = _open(folder, settings, self._layout.end)
+        # CTranslate2 sets the OpenMP threads of whichever thread opens it, and torch obeys them.
+        with ThreadPoolExecutor(1) as apart:
+            self._translator = apart.submit(_open, folder, settings, self._layout.end).result()
 
     @property
     def versions(self) -> tuple[str, ...]:

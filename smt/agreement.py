@@ -54,9 +54,13 @@ def _count_agreed(cells: Cells, forward: Array, backward: Array, counts: Array) 
         counts[cells.pairs[cell]] += forward[cell] * backward[cell]
 
 
+def _cell_starts(source: Ragged, target: Ragged) -> Array:
+    return np.r_[0, np.cumsum(np.diff(source.starts).astype(np.int64) * np.diff(target.starts))]
+
+
 def _number_cells(source: Ragged, target: Ragged) -> tuple[Cells, Array]:
     """A batch's cells, and the key of each of its word pairs."""
-    starts = np.r_[0, np.cumsum(np.diff(source.starts).astype(np.int64) * np.diff(target.starts))]
+    starts = _cell_starts(source, target)
     keys = np.empty(starts[-1], np.int64)
     _list_cells(source, target, keys)
     pairs, firsts = number_keys(keys)
@@ -65,7 +69,7 @@ def _number_cells(source: Ragged, target: Ragged) -> tuple[Cells, Array]:
 
 def _batches(source: Ragged, target: Ragged) -> tuple[list[_Batch], Array]:
     """The text in equal batches, and the key of each word pair in it."""
-    ends = np.cumsum(np.diff(source.starts).astype(np.int64) * np.diff(target.starts))
+    ends = _cell_starts(source, target)[1:]
     shares = np.linspace(0, ends[-1], 2 * int(ends[-1] // (2 * _BATCH_CELLS)) + 3)
     cuts = np.unique(np.r_[0, np.searchsorted(ends, shares[1:], "right")]).tolist()
     sides = [

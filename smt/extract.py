@@ -33,7 +33,6 @@ class Keys(NamedTuple):
     """The keys of some occurrences."""
 
     sources: Array
-    targets: Array
     pairs: Array
     variants: Array  # of both phrases and the links between them
 
@@ -143,18 +142,31 @@ def extract(bitext: Bitext, back: Ragged, limit: int) -> Array:
 
 
 @kernel
-def _find_keys(bitext: Bitext, found: Array, keys: Keys) -> None:
+def _find_target_keys(words: Array, found: Array, keys: Array) -> None:
+    for row in range(len(found)):
+        start = found[row].target_at + 0
+        keys[row] = key_of(words, start, start + np.int64(found[row].target_length))
+
+
+def target_keys(bitext: Bitext, found: Array) -> Array:
+    """What tells the target phrases of these occurrences apart."""
+    keys = np.empty(len(found), np.uint64)
+    _find_target_keys(bitext.target.values, found, keys)
+    return keys
+
+
+@kernel
+def _find_keys(bitext: Bitext, found: Array, targets: Array, keys: Keys) -> None:
     for row in range(len(found)):
         f0, e0 = found[row].source_at + 0, found[row].target_at + 0
         f1, e1 = f0 + np.int64(found[row].source_length), e0 + np.int64(found[row].target_length)
         keys.sources[row] = key_of(bitext.source.values, f0, f1)
-        keys.targets[row] = key_of(bitext.target.values, e0, e1)
-        keys.pairs[row] = join(keys.sources[row], keys.targets[row])
+        keys.pairs[row] = join(keys.sources[row], targets[row])
         keys.variants[row] = join(keys.pairs[row], _links_key(bitext.links, f0, (e0, e1)))
 
 
 def keys_of(bitext: Bitext, found: Array) -> Keys:
     """What tells these occurrences apart."""
-    keys = Keys(*np.empty((4, len(found)), np.uint64))
-    _find_keys(bitext, found, keys)
+    keys = Keys(*np.empty((3, len(found)), np.uint64))
+    _find_keys(bitext, found, target_keys(bitext, found), keys)
     return keys

@@ -7,7 +7,7 @@ import numpy as np
 
 from targman.cores import thread_map
 from targman.smt.bitext import Bitext, Ragged, mirror
-from targman.smt.extract import extract, keys_of
+from targman.smt.extract import extract, keys_of, target_keys
 from targman.smt.hashing import number_keys
 from targman.smt.kernels import Array, inner, kernel
 from targman.smt.lexicon import lexical_weights
@@ -105,7 +105,7 @@ def _target_counts(bitext: Bitext, found: Array) -> Array:
     counts = np.empty(len(found), np.int32)
 
     def count(rows: Array) -> None:
-        targets, _ = number_keys(keys_of(bitext, found.take(rows)).targets)
+        targets, _ = number_keys(target_keys(bitext, found.take(rows)))
         counts[rows] = np.bincount(targets)[targets]
 
     _by_share(found["target_hash"], count)

@@ -1,6 +1,5 @@
 """Tuning: decode, add the n-best lists to the pool, find better weights, and repeat."""
 
-import copy
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -69,7 +68,9 @@ def tune(
     new_pieces = [spell_pieces(request.new_words, words) for request in requests]
 
     def decode(weights: Array) -> Pool:
-        tables = rank(small._replace(table=copy.deepcopy(small.table)), weights)
+        table = small.table  # ranked in a copy, so that ties fall alike after a resumption
+        table = table._replace(entries=table.entries.copy(), scores=table.scores.copy())
+        tables = rank(small._replace(table=table), weights)
 
         def candidates(number: int) -> tuple[Array, Array]:
             found = search_sentence(

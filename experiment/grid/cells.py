@@ -195,9 +195,9 @@ class Workspace:
             steps.build_sealed(folder, folder.name, build)
 
     def _check_unseen(self, cell: Cell) -> None:
-        """The first model is checked by its source text, and any later one by verse references."""
+        """The first model is checked by its text, and any later one by verse references."""
         test = self.verses(cell.test)
-        seen = [test.refs[row] for row in find_seen(self.folder(cell.models[0]), test.sources)]
+        seen = [test.refs[row] for row in find_seen(self.folder(cell.models[0]), test)]
         for job in map(self.job, cell.models[1:]):
             learnt = {ref for ref in job.train.refs + job.tune.refs if not ref.startswith("row ")}
             seen += sorted(learnt.intersection(test.refs))

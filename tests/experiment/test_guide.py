@@ -7,6 +7,7 @@ import toy_corpus
 
 from targman import Translator
 from targman.experiment.model import Manifest, find_seen
+from targman.experiment.preparation import Bitext
 
 pytestmark = pytest.mark.heavy
 
@@ -80,7 +81,7 @@ def test_a_trained_guide_is_copied_in_and_its_verses_count_as_seen(cli, folder, 
         == 0
     )
     shutil.rmtree(tmp_path / "guide")
-    assert find_seen(tmp_path / "model", [rows(folder)[0][0]]) == [0]
+    assert find_seen(tmp_path / "model", Bitext("en", "syr", [], [rows(folder)[0][0]], {})) == [0]
     assert Translator.load(tmp_path / "model").translate([rows(folder)[0][0]])[0]
 
 

@@ -7,6 +7,7 @@ import toy_corpus
 
 from targman import Translator
 from targman.experiment.model import Manifest, find_seen
+from targman.experiment.preparation import Bitext
 
 RUN = ("run", "toy.toml", "--corpus", "corpus.tsv")
 SPLIT = Path("work/corpus-en-syr/split-95")
@@ -40,7 +41,16 @@ def test_the_manifest_describes_the_training(train):
 def test_seen_verses_are_found_whatever_their_case_and_punctuation(train):
     train()
     seen = toy_corpus.corpus_text().split("\n")[1].split("\t")[1]
-    assert find_seen(Path("model"), ["never seen", f"“{seen.upper()}!”", ""]) == [1]
+    sources = ["never seen", f"“{seen.upper()}!”", ""]
+    assert find_seen(Path("model"), Bitext("en", "syr", [], sources, {})) == [1]
+
+
+def test_a_seen_verse_is_found_under_another_edition_of_its_source(train):
+    train()
+    ref, _, target = toy_corpus.corpus_text().split("\n")[1].split("\t")
+    versions = {"syr.a": ["", "", ""], "syr.b": [target, target, ""]}
+    text = Bitext("en", "syr", ["REV 22:21", ref, ref], ["never seen"] * 3, versions)
+    assert find_seen(Path("model"), text) == [1]
 
 
 @pytest.mark.parametrize("files", [("a.en", "a.syr"), ("a.syr", "a.en")])

@@ -30,11 +30,3 @@ def train_model(neural, tmp_path_factory):
         return place / "model", engine.train(data, settings, place / "model", place / "work")
 
     return run
-
-
-@pytest.fixture(scope="module", autouse=True)
-def one_thread():
-    """Training is reproducible to the byte only with one thread in each process."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TARGMAN_THREADS", "1")
-        yield

@@ -144,6 +144,14 @@ def test_a_damaged_model_is_named(trained, tmp_path):
         engine.load(folder, TINY)
 
 
+def test_validating_leaves_torch_its_threads(train_model, monkeypatch):
+    import torch
+
+    monkeypatch.setenv("TARGMAN_THREADS", "2")
+    train_model(toy_data(), replace(TINY, updates=30, validations=1))
+    assert torch.get_num_threads() == 2
+
+
 def test_a_killed_run_resumes_to_the_same_model(train_model, tmp_path):
     data, settings = toy_data(), replace(TINY, updates=120, validations=4, patience=0)
     (tmp_path / "job").write_bytes(pickle.dumps((data, settings)))
