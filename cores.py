@@ -43,3 +43,8 @@ def thread_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         raise
     idle.append(pool)
     return results
+
+
+def together(*jobs: Callable[[], Any]) -> list[Any]:
+    """The result of each job. They start in this order, as cores come free."""
+    return thread_map(lambda job: job(), jobs)

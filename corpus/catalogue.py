@@ -45,12 +45,17 @@ class Source:
             return next((path for path in copies if path.exists()), None)
         return None
 
-    def read(self, *, words: bool = False) -> list[Verse]:
-        """Its verses, from the user's folder or from a cached download."""
+    def path(self) -> Path:
+        """The copy in the user's folder, or else a cached download."""
         from targman.corpus.download import download
+
+        return self.supplied() or download(self)
+
+    def read(self, *, words: bool = False) -> list[Verse]:
+        """Its verses."""
         from targman.corpus.readers import read_verses
 
-        path = self.supplied() or download(self)
+        path = self.path()
         progress.note(f"Reading {self.title} ({self.licence}) from {path}")
         verses = read_verses(path, self.language, words=words)
         if self.remove:

@@ -10,8 +10,9 @@ from targman.corpus.lengths import length_fault
 from targman.corpus.table import Corpus
 from targman.engine import Pairs, TrainingData
 from targman.errors import UserError
+from targman.experiment.examples import Examples
 from targman.experiment.recipe import Recipe
-from targman.experiment.sides import prepare_side
+from targman.experiment.sides import Lesson, prepare_side
 from targman.files import fingerprint
 from targman.text.noise import Damager
 from targman.text.pipeline import Pipeline
@@ -79,8 +80,14 @@ class Prepared:
     seconds: float
 
 
-def prepare(recipe: Recipe, train: Bitext, tune: Bitext, cache: Path) -> Prepared:
-    """Learn both pipelines from `train` alone, apply them, and filter the training pairs."""
+def prepare(
+    recipe: Recipe,
+    train: Bitext,
+    tune: Bitext,
+    cache: Path,
+    examples: Sequence[Examples] = (Examples(), Examples()),
+) -> Prepared:
+    """Learn both pipelines, never from `tune`, apply them, and filter the training pairs."""
     cells = [
         (row, version, texts[row])
         for row in range(len(train.sources))
@@ -88,11 +95,11 @@ def prepare(recipe: Recipe, train: Bitext, tune: Bitext, cache: Path) -> Prepare
         if texts[row]
     ]
     sources = _damaged(recipe, train, "once")
-    jobs = [
-        (train.source, recipe.source, sources),
-        (train.target, recipe.target, [text for _, _, text in cells]),
+    lessons = [
+        Lesson(train.source, recipe.source, sources, examples[0].groups),
+        Lesson(train.target, recipe.target, [text for _, _, text in cells], examples[1].groups),
     ]
-    source, target = thread_map(lambda job: prepare_side(*job, cache), jobs)
+    source, target = thread_map(lambda lesson: prepare_side(lesson, cache), lessons)
     longest, ratio = recipe.max_length or 1 << 30, recipe.max_ratio or float("inf")
     pairs, kept, dropped = Pairs([], [], []), [], []
     for (row, version, text), line in zip(cells, target.lines, strict=True):

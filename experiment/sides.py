@@ -18,6 +18,7 @@ from typing import NamedTuple
 from targman.experiment.steps import SEAL, build_sealed, locked, step_key
 from targman.files import fingerprint, read_json, read_lines, write_lines
 from targman.settings import from_table
+from targman.text.boundaries import Example
 from targman.text.pipeline import Pipeline, TextSettings
 
 _OWN_PROCESS_FROM = 4000  # lines
@@ -31,19 +32,27 @@ class Side(NamedTuple):
     seconds: float  # that learning and preparing took, whenever they were done
 
 
-def prepare_side(language: str, settings: TextSettings, lines: Sequence[str], cache: Path) -> Side:
-    """Learn from `lines` and prepare them, unless `cache` has the result."""
+class Lesson(NamedTuple):
+    """All that one side's pipeline is learnt from."""
+
+    language: str
+    settings: TextSettings
+    lines: Sequence[str]
+    examples: Sequence[Example] = ()
+
+
+def prepare_side(lesson: Lesson, cache: Path) -> Side:
+    """Learn from the lines and prepare them, unless `cache` has the result."""
 
     def build(folder: Path) -> dict[str, float]:
         start = time.perf_counter()
         # If the process fails, the same failure here gives the user its message.
-        if len(lines) < _OWN_PROCESS_FROM or not _write_elsewhere(
-            folder, language, settings, lines
-        ):
-            _write(folder, language, settings, lines)
+        if len(lesson.lines) < _OWN_PROCESS_FROM or not _write_elsewhere(folder, lesson):
+            _write(folder, lesson)
         return {"seconds": time.perf_counter() - start}
 
-    key = step_key(language, dataclasses.asdict(settings), fingerprint(lines))
+    language, settings, lines, examples = lesson
+    key = step_key(language, dataclasses.asdict(settings), fingerprint(lines), examples)
     folder = cache / f"text-{language}-{key}"
     with locked(folder):
         build_sealed(folder, key, build)
@@ -51,16 +60,14 @@ def prepare_side(language: str, settings: TextSettings, lines: Sequence[str], ca
         return Side(pipeline, read_lines(folder / "train.txt"), read_json(folder / SEAL)["seconds"])
 
 
-def _write(folder: Path, language: str, settings: TextSettings, lines: Sequence[str]) -> None:
-    pipeline = Pipeline.learn(language, settings, lines)
+def _write(folder: Path, lesson: Lesson) -> None:
+    pipeline = Pipeline.learn(*lesson)
     pipeline.save(folder / "pipeline.json")
-    write_lines(folder / "train.txt", map(pipeline.prepare, lines))
+    write_lines(folder / "train.txt", map(pipeline.prepare, lesson.lines))
 
 
-def _write_elsewhere(
-    folder: Path, language: str, settings: TextSettings, lines: Sequence[str]
-) -> bool:
-    order = json.dumps([str(folder), language, dataclasses.asdict(settings), lines]).encode()
+def _write_elsewhere(folder: Path, lesson: Lesson) -> bool:
+    order = json.dumps([str(folder), *lesson], default=dataclasses.asdict).encode()
     done = subprocess.run([sys.executable, "-P", "-m", __name__], input=order, capture_output=True)
     if done.returncode == -signal.SIGINT:
         raise KeyboardInterrupt
@@ -69,8 +76,8 @@ def _write_elsewhere(
 
 def _main() -> None:
     gc.disable()  # it would only rescan the token lists as they pile up
-    folder, language, settings, lines = json.load(sys.stdin.buffer)
-    _write(Path(folder), language, from_table(TextSettings, settings, language), lines)
+    folder, language, settings, *texts = json.load(sys.stdin.buffer)
+    _write(Path(folder), Lesson(language, from_table(TextSettings, settings, language), *texts))
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ from targman.engine import Suggestions
 from targman.errors import UserError
 from targman.experiment import steps
 from targman.experiment.engines import engine_entry, get_engine
+from targman.experiment.examples import Examples, read_examples
 from targman.experiment.explainer import calibrate
 from targman.experiment.memory import save_memory
 from targman.experiment.model import FORMAT, Manifest, find_seen, save_seen
@@ -78,7 +79,7 @@ class Job:
 
     @cached_property
     def key(self) -> str:
-        """Changes with the data, any setting, or a local checkpoint that the recipe names."""
+        """Changes with the data, any setting, or a checkpoint or file that the recipe names."""
         data = (
             self.train.source,
             self.train.target,
@@ -88,7 +89,15 @@ class Job:
         base = _file_states(str(self.recipe.settings.get("base", "")))
         recipe = self.recipe.table() | {"description": ""}
         guide = self._guide.key if self._guide else ""
-        return steps.step_key(recipe, data, self.credits, base, self._look_alikes, guide)
+        outside = base, self._look_alikes, self._examples
+        return steps.step_key(recipe, data, self.credits, outside, guide)
+
+    @cached_property
+    def _examples(self) -> tuple[Examples, Examples]:
+        return (
+            read_examples(self.recipe.source, self.train.source),
+            read_examples(self.recipe.target, self.train.target),
+        )
 
     @cached_property
     def _guide(self) -> "Job | Manifest | None":
@@ -137,7 +146,7 @@ class Job:
     def prepared(self, cache: Path) -> Prepared:
         """The text as the engine will see it."""
         with progress.stage("Preparing the text"):
-            prepared = prepare(self.recipe, self.train, self.tune, cache)
+            prepared = prepare(self.recipe, self.train, self.tune, cache, self._examples)
         reasons = Counter(reason for _, _, reason in prepared.dropped)
         reasons["missing side"] += self.train.incomplete
         left_out = ", ".join(f"{count:,} ({reason})" for reason, count in reasons.items() if count)
@@ -202,7 +211,7 @@ class Job:
             self.train.target,
             self.recipe.table(),
             self._describe_data(prepared),
-            self.credits,
+            (*self.credits, *(line for side in self._examples for line in side.credits)),
             *_line_limits([self.train.sources[row] for row in set(prepared.rows)]),
             libraries=_library_versions(self.recipe.engine),
             seconds=round(seconds, 3),

@@ -3,12 +3,13 @@
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
-from targman.cores import thread_map
+from targman.cores import together
 from targman.errors import UserError
 from targman.files import atomic_path
 from targman.smt.agreement import align_by_agreement
@@ -17,14 +18,20 @@ from targman.smt.kernels import Array
 from targman.smt.symmetrize import grow_diag_final_and
 from targman.text.subwords import JOINER
 
+T = TypeVar("T")
 
-def align(source: Ragged, target: Ragged, method: str, seed: int, work: Path) -> Bitext:
-    """Align each way with one of Thot's methods and symmetrise, or align by agreement."""
+
+def align(
+    source: Ragged, target: Ragged, method: str, seed: int, work: Path, meanwhile: Callable[[], T]
+) -> tuple[Bitext, T]:
+    """Align each way with one of Thot's methods and symmetrise, or align by agreement.
+
+    Other work, `meanwhile`, gets the core that the quicker direction leaves idle.
+    """
     if method == "agreement":
-        return align_by_agreement(source, target)
+        return align_by_agreement(source, target), meanwhile()
 
-    def one_way(way: tuple[str, Ragged, Ragged]) -> Array:
-        name, given, generated = way
+    def one_way(name: str, given: Ragged, generated: Ragged) -> Array:
         result = work / f"{name}.npy"
         if not result.exists():
             job = work / f"{name}.job.npz"
@@ -44,13 +51,18 @@ def align(source: Ragged, target: Ragged, method: str, seed: int, work: Path) ->
         places: Array = np.load(result)
         return places
 
-    ways = [("forward", source, target), ("backward", target, source)]
-    forward, backward = thread_map(one_way, ways)
-    return grow_diag_final_and(source, target, forward, backward)
+    forward, backward, other = together(
+        lambda: one_way("forward", source, target),
+        lambda: one_way("backward", target, source),
+        meanwhile,
+    )
+    return grow_diag_final_and(source, target, forward, backward), other
 
 
-def align_stems(text: Bitext, sources: Sequence[str], targets: Sequence[str], size: int) -> Bitext:
-    """Align the text again with each word cut to `size` letters (0 for all), so that forms pool."""
+def align_stems(
+    source: Ragged, target: Ragged, sources: Sequence[str], targets: Sequence[str], size: int
+) -> Bitext:
+    """Align by agreement with each word cut to `size` letters (0 for all), so that forms pool."""
 
     def cut(side: Ragged, words: Sequence[str]) -> Ragged:
         stems = Vocabulary()
@@ -59,8 +71,8 @@ def align_stems(text: Bitext, sources: Sequence[str], targets: Sequence[str], si
         ]
         return Ragged(np.array(numbers, np.int32)[side.values], side.starts)
 
-    stemmed = align_by_agreement(cut(text.source, sources), cut(text.target, targets))
-    return text._replace(links=stemmed.links)
+    stemmed = align_by_agreement(cut(source, sources), cut(target, targets))
+    return Bitext(source, target, stemmed.links)
 
 
 def _run_aligner(job: Path, output: Path) -> None:

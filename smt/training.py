@@ -1,14 +1,14 @@
 """Training a phrase-based model: align, extract, estimate, tune."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from targman import progress
-from targman.cores import thread_map
+from targman.cores import together
 from targman.engine import Pairs, Query, TrainingData
 from targman.smt import verse_hints
 from targman.smt.align import align, align_stems
@@ -85,21 +85,26 @@ def build(data: TrainingData, settings: Settings, work: Path) -> Model:
     )
     all_target = concatenate([target, encode(data.target_text, target_words)])
     sources, targets = list(source_words), list(target_words)
+
+    def before_links() -> tuple[list[Bitext], list[LanguageModel]]:
+        sizes = settings.stem_alignments
+        more = [align_stems(source, target, sources, targets, size) for size in sizes]
+        return more, _language_models(all_target, len(targets), settings)
+
     with progress.stage("Aligning words"):
-        first = align(source, target, settings.aligner, data.seed, work / "alignment")
-        more = [align_stems(first, sources, targets, size) for size in settings.stem_alignments]
+        first, (more, language_models) = align(
+            source, target, settings.aligner, data.seed, work / "alignment", before_links
+        )
         text = pool([first, *more])
     with progress.stage("Scoring phrases"):
         copies = (1 + len(more)) * settings.count_features
-        table = score_phrases(text, settings.max_phrase_length, copies)
-    with progress.stage("Estimating sequence models"):
         sizes = len(target.values), len(sources), len(targets)
-        jobs: list[Callable[[], Any]] = [
+        joint, table, operations, neighbours = together(
             lambda: train_joint(text, *sizes, data.seed) if settings.joint else None,
-            lambda: _language_models(all_target, len(targets), settings),
+            lambda: score_phrases(text, settings.max_phrase_length, copies),
             lambda: _operation_model(text, len(data.train.sources), sources, targets, settings),
-        ]
-        joint, language_models, operations = thread_map(lambda job: job(), jobs)
+            lambda: Neighbours.build(data.train.sources) if settings.neighbours else None,
+        )
         hint_kinds = verse_hints.KINDS * bool(settings.neighbours) + bool(data.tune_hints)
         layout = layout_for(
             table.scores.shape[1],
@@ -117,7 +122,7 @@ def build(data: TrainingData, settings: Settings, work: Path) -> Model:
         sources,
         targets,
         search_for(settings),
-        Neighbours.build(data.train.sources) if settings.neighbours else None,
+        neighbours,
         settings.guess_unknown,
         _speller(first, sources, targets, work) if settings.guess_unknown else None,
     )

@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple
 from targman.files import read_json, write_json
 from targman.settings import bounded
 from targman.text.affixes import Affixes, induce_affixes
+from targman.text.boundaries import Boundaries, Example
 from targman.text.casing import Casing
 from targman.text.merges import learn_merges
 from targman.text.profile import get_profile
@@ -21,6 +22,7 @@ from targman.text.subwords import BytePairs, join_pieces
 from targman.text.tokens import is_word, moses_splitter, split_tokens, straighten
 
 _CACHED_WORDS = 1 << 18
+_SPLITTERS: dict[str, type] = {"affixes": Affixes, "boundaries": Boundaries}
 _SPLIT_APOSTROPHE = re.compile(r"(?<=\w)' | '(?=\w)")
 
 
@@ -32,11 +34,12 @@ class TextSettings:
     # "none" leaves normalised text as it is, for a model that brings its own tokenizer.
     tokenize: Literal["words", "moses", "none"] = "words"
     case: Literal["true", "lower", "keep"] = "true"
-    segment: Literal["bpe", "affixes", "none"] = "bpe"
+    segment: Literal["bpe", "affixes", "examples", "none"] = "bpe"
     merges: int = bounded(10_000, 0)
     # For "affixes". Left out, they are the language's own, or else are found in the text.
     prefixes: tuple[str, ...] | None = None
     suffixes: tuple[str, ...] | None = None
+    examples: str = ""  # for "examples": a path or a catalogued text, with groups split into words
     # Without joiners a source reads the same whether or not its pieces were written apart.
     joiners: bool = True
     dropout: float = bounded(0.0, 0, 1)  # subword dropout in training, drawn each epoch
@@ -65,17 +68,23 @@ class Pipeline:
         spacing: Spacing,
         casing: Casing,
         merges: Sequence[str] = (),
-        affixes: Affixes | None = None,
+        splitter: Affixes | Boundaries | None = None,
     ) -> None:
         self.language, self.settings = language, settings
         self.profile = get_profile(language)
         self._spacing, self._casing, self._merges = spacing, casing, merges
-        self._byte_pairs, self._affixes = BytePairs(merges), affixes
+        self._byte_pairs, self._splitter = BytePairs(merges), splitter
         self._pieces = lru_cache(_CACHED_WORDS)(lambda word: " ".join(self._split(word)))
 
     @classmethod
-    def learn(cls, language: str, settings: TextSettings, lines: Sequence[str]) -> "Pipeline":
-        """Learn spacing, casing and subwords from raw training lines."""
+    def learn(
+        cls,
+        language: str,
+        settings: TextSettings,
+        lines: Sequence[str],
+        examples: Sequence[Example] = (),
+    ) -> "Pipeline":
+        """Learn spacing, casing and subwords from raw training lines, or subwords from examples."""
         plain = cls(language, settings, Spacing({}, {}), Casing((), ()))
         if settings.tokenize == "none":
             return plain
@@ -86,7 +95,8 @@ class Pipeline:
         counts = Counter(word for line in tokens for word in plain._case(line))
         merges = learn_merges(counts, settings.merges) if settings.segment == "bpe" else []
         affixes = plain._learn_affixes(counts) if settings.segment == "affixes" else None
-        return cls(language, settings, Spacing.learn(normal), plain._casing, merges, affixes)
+        splitter = Boundaries.learn(examples) if settings.segment == "examples" else affixes
+        return cls(language, settings, Spacing.learn(normal), plain._casing, merges, splitter)
 
     def _learn_affixes(self, counts: Counter[str]) -> Affixes | None:
         def first_given(*choices: Sequence[str] | None, suffixes: bool) -> Sequence[str]:
@@ -102,25 +112,27 @@ class Pipeline:
     def load(cls, path: Path) -> "Pipeline":
         """Open a file that `save` wrote."""
         state = read_json(path)
+        splitters = (kind(**state[name]) for name, kind in _SPLITTERS.items() if state.get(name))
         return cls(
             state["language"],
             TextSettings(**state["settings"]),
             Spacing(**state["spacing"]),
             Casing(**state["casing"]),
             state["merges"],
-            Affixes(**state["affixes"]) if state.get("affixes") else None,
+            next(splitters, None),
         )
 
     def save(self, path: Path) -> None:
         """Write everything learnt as one JSON file."""
-        state = {
+        state: dict[str, object] = {
             "language": self.language,
             "settings": dataclasses.asdict(self.settings),
             "spacing": dataclasses.asdict(self._spacing),
             "casing": dataclasses.asdict(self._casing),
             "merges": self._merges,
-            "affixes": vars(self._affixes) if self._affixes else None,
         }
+        for name, kind in _SPLITTERS.items():
+            state[name] = vars(self._splitter) if isinstance(self._splitter, kind) else None
         write_json(path, state)
 
     def normalize(self, line: str) -> str:
@@ -191,7 +203,7 @@ class Pipeline:
         if self.settings.segment == "bpe":
             pieces = self._byte_pairs.split(word, dropout, self.settings.dropout)
         else:
-            pieces = self._affixes.split(word) if self._affixes else [word]
+            pieces = self._splitter.split(word) if self._splitter else [word]
         return pieces if self.settings.joiners else [join_pieces([p])[0][0] for p in pieces]
 
 
