@@ -1,7 +1,8 @@
 """How many cores a job may use, and a thread pool of that size."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from targman.errors import UserError
@@ -48,3 +49,18 @@ def thread_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
 def together(*jobs: Callable[[], Any]) -> list[Any]:
     """The result of each job. They start in this order, as cores come free."""
     return thread_map(lambda job: job(), jobs)
+
+
+@contextmanager
+def meanwhile(job: Callable[[], None]) -> Iterator[None]:
+    """Do a job beside the block, which stays in this thread. On one core the job comes first."""
+    if thread_count() == 1:
+        job()
+        yield
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as pool:
+        done = pool.submit(job)
+        yield
+        done.result()

@@ -1,7 +1,7 @@
 """Translation speed and quality of a fine-tuned model, against `generate` of `transformers`.
 
-Both sides run the same weights with the same beam, length penalty and cores, on the first verses
-of a test file. `generate` gets batches sorted by length. The default model is t5-small.
+Both sides run the same weights with the same beam, length penalty, banned tokens and cores, on the
+first verses of a test file. `generate` gets batches sorted by length. The default is t5-small.
 """
 
 import tempfile
@@ -34,7 +34,8 @@ BATCH = 16
 def generate(model: Any, tokenizer: Any, codec: Any, beam: int, lines: list[str]) -> list[str]:
     framed = [codec.frame_source(codec.split(line, "source").pieces, "") for line in lines]
     order = sorted(range(len(lines)), key=lambda index: len(framed[index]))
-    found = {}
+    layout, found = codec.layout, {}
+    banned = sorted(set(layout.special) - {layout.end, *layout.target_prefix})
     for first in range(0, len(order), BATCH):
         batch = order[first : first + BATCH]
         ids = [tokenizer.convert_tokens_to_ids(framed[index]) for index in batch]
@@ -42,8 +43,9 @@ def generate(model: Any, tokenizer: Any, codec: Any, beam: int, lines: list[str]
             **tokenizer.pad({"input_ids": ids}, return_tensors="pt"),
             num_beams=beam,
             early_stopping=True,
-            length_penalty=codec.layout.length_penalty,
-            max_new_tokens=int(2 * codec.layout.length_ratio * len(ids[-1])) + 16,
+            suppress_tokens=tokenizer.convert_tokens_to_ids(banned),
+            length_penalty=layout.length_penalty,
+            max_new_tokens=int(2 * layout.length_ratio * len(ids[-1])) + 16,
         )
         texts = tokenizer.batch_decode(outputs, skip_special_tokens=True)
         found.update(zip(batch, texts, strict=True))

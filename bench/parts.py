@@ -1,6 +1,7 @@
 """What each part of smt-best adds and costs: parts.py [PAIR [FOLDER]].
 
-Each row leaves one part out. Models in FOLDER are kept and reused.
+The second row takes the quicker aligner, and each later row leaves one part out of that.
+Models in FOLDER are kept and reused.
 """
 
 import sys
@@ -15,18 +16,19 @@ from targman.eval.tables import Table
 from targman.experiment.model import Manifest
 from targman.files import read_lines, write_lines
 
-VARIANTS = {
-    "smt-best": [],
+LEFT_OUT = {
     "Without the joint model": ["settings.joint=false"],
     "Without nearest verses": ["settings.neighbours=0"],
     "Without the class model": ["settings.classes=[]"],
     "With one alignment and no count features": [
         *("settings.stem_alignments=[]", "settings.count_features=false")
     ],
-    "With eflomal in place of agreement": ["settings.aligner=eflomal"],
     "Copying unknown words": ["settings.guess_unknown=false"],
     "With BPE in place of affixes": ["source.segment=bpe", "target.segment=bpe"],
 }
+QUICKER = "settings.aligner=agreement"
+VARIANTS = {"smt-best": [], "With agreement in place of eflomal": [QUICKER]}
+VARIANTS |= {part: [QUICKER, *changes] for part, changes in LEFT_OUT.items()}
 
 
 def measure(pair: str, folder: Path) -> Table:

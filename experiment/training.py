@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from targman import __version__, progress
+from targman.allocator import return_freed_memory
+from targman.cores import meanwhile
 from targman.corpus.books import find_book
 from targman.corpus.duplicates import text_keys
 from targman.corpus.split import hold_out
@@ -191,17 +193,17 @@ class Job:
                 data, tune_hints=[by_line[line] for line in data.tune_sources]
             )
         work = self.engine_work(cache).resolve()
-        with steps.locked(work):
+        with meanwhile(lambda: self._remember(folder, prepared)), steps.locked(work):
             work.mkdir(exist_ok=True)
             steps.sweep(work)
             facts = engine.train(data, settings, (folder / ENGINE).resolve(), work)
+        return_freed_memory()
         if hints:
             from targman.experiment.guide import fit_reranking
 
             with progress.stage("Fitting the reranker"):
                 facts |= fit_reranking(folder, self.recipe.table(), self.tune, hints)
         seconds = prepared.seconds + time.perf_counter() - begun
-        self._remember(folder, prepared)
         if self.recipe.restore and self.train.sources:
             self._learn_restorer(folder / RESTORER)
         manifest = Manifest(

@@ -1,12 +1,11 @@
 """Where training runs: the device, its precision and the number of processes."""
 
-import ctypes
-import platform
 import sys
 from typing import NamedTuple
 
 import torch
 
+from targman.allocator import keep_freed_memory
 from targman.cores import thread_count
 from targman.errors import UserError
 from targman.nmt.settings import Settings
@@ -14,7 +13,6 @@ from targman.nmt.settings import Settings
 _CPU_PASS_TOKENS = 1024  # more would spill out of the caches
 _GPU_PASS_TOKENS = {"scratch": 16_384, "pretrained": 1024}
 _TOKENS_WORTH_PROCESSES = 2_000_000
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 class Hardware(NamedTuple):
@@ -68,6 +66,5 @@ def tune_process(hardware: Hardware) -> None:
     if hardware.device == "cuda":
         # cuDNN's attention plans anew for each batch shape, which takes longer than the update.
         torch.backends.cuda.enable_cudnn_sdp(False)
-    elif platform.libc_ver()[0] == "glibc":  # keep freed tensors' pages instead of faulting them in
-        for option in _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD:
-            ctypes.CDLL(None).mallopt(option, 1 << 30)
+    else:
+        keep_freed_memory()

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from targman.cores import together
+from targman.cores import thread_count, together
 from targman.errors import UserError
 from targman.files import atomic_path
 from targman.smt.agreement import align_by_agreement
@@ -22,14 +22,14 @@ T = TypeVar("T")
 
 
 def align(
-    source: Ragged, target: Ragged, method: str, seed: int, work: Path, meanwhile: Callable[[], T]
+    source: Ragged, target: Ragged, method: str, seed: int, work: Path, later: Callable[[], T]
 ) -> tuple[Bitext, T]:
     """Align each way with one of Thot's methods and symmetrise, or align by agreement.
 
-    Other work, `meanwhile`, gets the core that the quicker direction leaves idle.
+    Other work, `later`, gets the core that the quicker direction leaves idle.
     """
     if method == "agreement":
-        return align_by_agreement(source, target), meanwhile()
+        return align_by_agreement(source, target), later()
 
     def one_way(name: str, given: Ragged, generated: Ragged) -> Array:
         result = work / f"{name}.npy"
@@ -46,7 +46,7 @@ def align(
                 seed=seed % 2**31,
             )
             with atomic_path(result) as scratch:
-                _run_aligner(job, scratch)
+                _run_aligner(job, scratch, method)
             job.unlink()
         places: Array = np.load(result)
         return places
@@ -54,7 +54,7 @@ def align(
     forward, backward, other = together(
         lambda: one_way("forward", source, target),
         lambda: one_way("backward", target, source),
-        meanwhile,
+        later,
     )
     return grow_diag_final_and(source, target, forward, backward), other
 
@@ -75,11 +75,12 @@ def align_stems(
     return Bitext(source, target, stemmed.links)
 
 
-def _run_aligner(job: Path, output: Path) -> None:
-    # One thread each: Thot's parallel sums come out in a different order on every run.
+def _run_aligner(job: Path, output: Path, method: str) -> None:
+    # Thot's other methods add their parallel sums in a different order on every run.
+    threads = max(thread_count() // 2, 1) if method == "eflomal" else 1
     run = subprocess.run(
         [sys.executable, "-P", "-m", "targman.smt.aligner", job, output],
-        env=os.environ | {"OMP_NUM_THREADS": "1"},
+        env=os.environ | {"OMP_NUM_THREADS": str(threads)},
         capture_output=True,
         text=True,
     )

@@ -28,7 +28,8 @@ def _sample(sources: list[list[str]], targets: list[list[str]], job: Any) -> lis
     model = thot.EflomalAlignmentModel()
     model.seed, model.alpha_lex = int(job["seed"]), _LEXICAL_PRIOR
     model.num_samplers = min(max(_SAMPLED_PAIRS // len(sources), 1), _MOST_SAMPLERS)
-    model.deterministic = model.emit_training_alignments = True
+    model.emit_training_alignments = True
+    model.deterministic = False  # threads; each sampler has its own generator, so nothing varies
     # Small corpora need more sweeps to mix, and can afford them.
     sweeps = min(max(round(550 / len(sources) ** 0.5), 3), 12)
     model.set_iterations(sweeps, sweeps, 2 * sweeps)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from targman.allocator import return_freed_memory
 from targman.smt.bitext import starts_of
 from targman.smt.hashing import KeyIndex, index_keys, number_keys, number_rows
 from targman.smt.kernels import Array
@@ -65,6 +66,7 @@ def join_tables(parts: list[Table]) -> Table:
     scores = np.empty((starts[-1], parts[0].scores.shape[1]), np.float32)
     end = 0
     while parts:
+        return_freed_memory()
         part = parts.pop(0)
         start, end = end, end + len(part.entries)
         entries[start:end], scores[start:end] = part.entries, part.scores

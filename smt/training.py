@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from targman import progress
+from targman.allocator import return_freed_memory
 from targman.cores import together
 from targman.engine import Pairs, Query, TrainingData
 from targman.smt import verse_hints
@@ -28,6 +29,7 @@ from targman.smt.operations import operation_sequences
 from targman.smt.phrases import score_phrases
 from targman.smt.ranking import rank
 from targman.smt.settings import Settings
+from targman.smt.table import Table
 from targman.smt.tuning import tune
 from targman.text.neighbours import Neighbours
 
@@ -40,6 +42,7 @@ _SPELLER = Settings("agreement", max_phrase_length=4, lm_order=4, distortion_lim
 def train(data: TrainingData, settings: Settings, folder: Path, work: Path) -> dict[str, Any]:
     """Build and tune a model, and write it to `folder`."""
     model = build(data, settings, work)
+    return_freed_memory()
     weights, scores = model.tables.weights, list[float]()
     if data.tune_sources and settings.tuner != "none":
         with progress.stage("Tuning"):
@@ -86,25 +89,32 @@ def build(data: TrainingData, settings: Settings, work: Path) -> Model:
     all_target = concatenate([target, encode(data.target_text, target_words)])
     sources, targets = list(source_words), list(target_words)
 
-    def before_links() -> tuple[list[Bitext], list[LanguageModel]]:
+    def before_links() -> tuple[list[Bitext], list[LanguageModel], Neighbours | None]:
         sizes = settings.stem_alignments
         more = [align_stems(source, target, sources, targets, size) for size in sizes]
-        return more, _language_models(all_target, len(targets), settings)
+        neighbours = Neighbours.build(data.train.sources) if settings.neighbours else None
+        return more, _language_models(all_target, len(targets), settings), neighbours
 
     with progress.stage("Aligning words"):
-        first, (more, language_models) = align(
+        first, (more, language_models, neighbours) = align(
             source, target, settings.aligner, data.seed, work / "alignment", before_links
         )
         text = pool([first, *more])
+        return_freed_memory()
     with progress.stage("Scoring phrases"):
         copies = (1 + len(more)) * settings.count_features
         sizes = len(target.values), len(sources), len(targets)
-        joint, table, operations, neighbours = together(
-            lambda: train_joint(text, *sizes, data.seed) if settings.joint else None,
-            lambda: score_phrases(text, settings.max_phrase_length, copies),
-            lambda: _operation_model(text, len(data.train.sources), sources, targets, settings),
-            lambda: Neighbours.build(data.train.sources) if settings.neighbours else None,
+
+        def count() -> tuple[OperationModel | None, Table]:
+            """In this order, so that the table does not lie under the other's peak of memory."""
+            operations = _operation_model(text, len(data.train.sources), sources, targets, settings)
+            return_freed_memory()
+            return operations, score_phrases(text, settings.max_phrase_length, copies)
+
+        joint, (operations, table) = together(
+            lambda: train_joint(text, *sizes, data.seed) if settings.joint else None, count
         )
+        return_freed_memory()
         hint_kinds = verse_hints.KINDS * bool(settings.neighbours) + bool(data.tune_hints)
         layout = layout_for(
             table.scores.shape[1],

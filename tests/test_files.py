@@ -95,3 +95,14 @@ def test_a_replaced_file_keeps_its_permissions(tmp_path):
     path.touch(0o600)
     files.write_text(path, "new")
     assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", 0o600)
+
+
+@pytest.mark.parametrize("threads", "12")
+def test_a_job_beside_a_block_ends_with_it_and_its_error_is_raised(monkeypatch, threads):
+    monkeypatch.setenv("TARGMAN_THREADS", threads)
+    done = []
+    with cores.meanwhile(lambda: done.append("job")):
+        done.append("block")
+    assert sorted(done) == ["block", "job"]
+    with pytest.raises(ZeroDivisionError), cores.meanwhile(lambda: 1 / 0):
+        pass

@@ -61,10 +61,10 @@ def test_it_learns_a_toy_language_with_reordering(tmp_path, settings):
 
 @pytest.mark.parametrize("settings", [dataclasses.replace(QUICK, aligner="eflomal"), EVERYTHING])
 def test_the_model_does_not_depend_on_the_number_of_threads(tmp_path, monkeypatch, settings):
-    for threads in "13":
+    for threads in "17":
         monkeypatch.setenv("TARGMAN_THREADS", threads)
         train(tmp_path / threads, settings=settings)
-    assert files(tmp_path / "1") == files(tmp_path / "3")
+    assert files(tmp_path / "1") == files(tmp_path / "7")
 
 
 def test_interrupted_tuning_resumes_to_the_same_model(tmp_path, monkeypatch):
