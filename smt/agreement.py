@@ -55,7 +55,8 @@ def _count_agreed(cells: Cells, forward: Array, backward: Array, counts: Array) 
 
 
 def _cell_starts(source: Ragged, target: Ragged) -> Array:
-    return np.r_[0, np.cumsum(np.diff(source.starts).astype(np.int64) * np.diff(target.starts))]
+    sizes = np.diff(source.starts).astype(np.int64) * np.diff(target.starts)
+    return np.append(0, np.cumsum(sizes))
 
 
 def _number_cells(source: Ragged, target: Ragged) -> tuple[Cells, Array]:

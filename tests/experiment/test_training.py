@@ -47,7 +47,7 @@ def test_seen_verses_are_found_whatever_their_case_and_punctuation(train):
 
 def test_a_seen_verse_is_found_under_another_edition_of_its_source(train):
     train()
-    ref, _, target = toy_corpus.corpus_text().split("\n")[1].split("\t")
+    ref, *_, target = toy_corpus.corpus_text().split("\n")[1].split("\t")
     versions = {"syr.a": ["", "", ""], "syr.b": [target, target, ""]}
     text = Bitext("en", "syr", ["REV 22:21", ref, ref], ["never seen"] * 3, versions)
     assert find_seen(Path("model"), text) == [1]
