@@ -53,10 +53,10 @@ def together(*jobs: Callable[[], Any]) -> list[Any]:
 
 @contextmanager
 def meanwhile(job: Callable[[], None]) -> Iterator[None]:
-    """Do a job beside the block, which stays in this thread. On one core the job comes first."""
+    """Do a job beside the block, which stays in this thread. On one core the job comes after."""
     if thread_count() == 1:
-        job()
         yield
+        job()
         return
     from concurrent.futures import ThreadPoolExecutor
 
