@@ -21,8 +21,8 @@ from targman.cores import thread_count
 from targman.corpus.table import read_corpus
 from targman.engine import TrainingData
 from targman.eval.tables import Table
-from targman.experiment.preparation import Bitext, prepare
 from targman.experiment.recipe import load_recipe
+from targman.experiment.training import Job
 from targman.nmt import engine as ours
 from targman.nmt.fairseq import engine as fairseq
 from targman.nmt.learner import Learner, Update
@@ -73,14 +73,12 @@ RUNS = [
 @click.option("--updates", type=click.IntRange(2 * STRETCH), default=20, show_default=True)
 def main(updates: int) -> None:
     recipe = load_recipe("nmt", "en", "syr")
-    train, tune = (
-        Bitext.of(read_corpus(DATA / f"{n}.tsv"), "en", "syr") for n in ("train", "tune")
-    )
+    train, tune = (read_corpus(DATA / f"{name}.tsv") for name in ("train", "tune"))
     budget = {"updates": updates, "validations": 1, "validation_lines": 2, "length_penalty": 1.0}
     budget |= {"shape": Settings().shape, "batch_tokens": Settings().batch_tokens}
     speeds = {}
     with tempfile.TemporaryDirectory() as scratch:
-        data = prepare(recipe, train, tune, Path(scratch)).data
+        data = Job.of(recipe, "en", "syr", train, tune).prepared(Path(scratch)).data
         for number, (label, measure, changes) in enumerate(RUNS):
             settings = dataclasses.replace(
                 recipe.engine_settings(), device="cpu", **budget, **changes

@@ -35,7 +35,7 @@ def generate(model: Any, tokenizer: Any, codec: Any, beam: int, lines: list[str]
     framed = [codec.frame_source(codec.split(line, "source").pieces, "") for line in lines]
     order = sorted(range(len(lines)), key=lambda index: len(framed[index]))
     layout, found = codec.layout, {}
-    banned = sorted(set(layout.special) - {layout.end, *layout.target_prefix})
+    banned = tokenizer.convert_tokens_to_ids(codec.banned())
     for first in range(0, len(order), BATCH):
         batch = order[first : first + BATCH]
         ids = [tokenizer.convert_tokens_to_ids(framed[index]) for index in batch]
@@ -43,7 +43,7 @@ def generate(model: Any, tokenizer: Any, codec: Any, beam: int, lines: list[str]
             **tokenizer.pad({"input_ids": ids}, return_tensors="pt"),
             num_beams=beam,
             early_stopping=True,
-            suppress_tokens=tokenizer.convert_tokens_to_ids(banned),
+            suppress_tokens=banned,
             length_penalty=layout.length_penalty,
             max_new_tokens=int(2 * layout.length_ratio * len(ids[-1])) + 16,
         )

@@ -81,11 +81,7 @@ class Prepared:
 
 
 def prepare(
-    recipe: Recipe,
-    train: Bitext,
-    tune: Bitext,
-    cache: Path,
-    examples: Sequence[Examples] = (Examples(), Examples()),
+    recipe: Recipe, train: Bitext, tune: Bitext, cache: Path, examples: tuple[Examples, Examples]
 ) -> Prepared:
     """Learn both pipelines, never from `tune`, apply them, and filter the training pairs."""
     cells = [

@@ -38,7 +38,7 @@ class Lesson(NamedTuple):
     language: str
     settings: TextSettings
     lines: Sequence[str]
-    examples: Sequence[Example] = ()
+    examples: Sequence[Example]
 
 
 def prepare_side(lesson: Lesson, cache: Path) -> Side:

@@ -159,6 +159,12 @@ class Codec:
         tag = self.layout.tags.get(version or self.layout.version)
         return [*self.layout.source_prefix, *([tag] if tag else [])]
 
+    def banned(self) -> list[str]:
+        """The special tokens that a translation may not hold."""
+        layout = self.layout
+        special = self.ids["target"].keys() & layout.special
+        return sorted(special - {layout.end, *layout.target_prefix})
+
     def frame_source(self, pieces: Sequence[str], version: str) -> list[str]:
         """Source pieces as the encoder reads them."""
         return [*self.opening(version), *pieces, *self.layout.source_suffix]

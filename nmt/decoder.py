@@ -133,9 +133,8 @@ class NeuralDecoder:
     def _search(
         self, parts: Sequence[Part], beam: int, *, free: bool = False, attend: bool = False
     ) -> list[list[Candidate]]:
-        layout = self._layout
+        layout, banned = self._layout, self.codec.banned()
         forced = list(layout.target_prefix)
-        banned = (self.codec.ids["target"].keys() & layout.special) - {layout.end, *forced}
         pending: dict[int, Any] = {}
         for size, indices in length_classes([len(part.split.pieces) for part in parts]):
             results = self._translator.translate_batch(
@@ -147,7 +146,7 @@ class NeuralDecoder:
                 num_hypotheses=beam,
                 length_penalty=1,
                 repetition_penalty=self._settings.repetition_penalty,
-                suppress_sequences=None if free else [[token] for token in sorted(banned)],
+                suppress_sequences=None if free else [[token] for token in banned],
                 min_decoding_length=0 if free else len(forced) + 1,
                 max_decoding_length=self._output_limit(size),
                 max_input_length=0,
